@@ -1,0 +1,50 @@
+//! Exit codes, and errors that end a command.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+/// How a command ended, in rising order of precedence when several scenarios ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Passed,
+    NoVerdict,
+    Failed,
+    Usage,
+    Signal(u8),
+}
+
+pub const HELP: &str = "\
+Exit codes:
+  0      passed
+  1      the pipeline failed the scenario
+  2      wrong usage, config, fixture or script, or nothing selected
+  3      no verdict was possible
+  128+N  interrupted by signal N";
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(match exit {
+            Exit::Passed => 0,
+            Exit::Failed => 1,
+            Exit::Usage => 2,
+            Exit::NoVerdict => 3,
+            Exit::Signal(number) => 128 + number,
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct Error {
+    pub exit: Exit,
+    pub message: String,
+}
+
+pub type Outcome = Result<Exit, Error>;
+
+pub fn usage(message: impl Display) -> Error {
+    Error { exit: Exit::Usage, message: message.to_string() }
+}
+
+pub fn no_verdict(message: impl Display) -> Error {
+    Error { exit: Exit::NoVerdict, message: message.to_string() }
+}

@@ -1,0 +1,145 @@
+//! The one place that parses YAML.
+
+use std::cell::Cell;
+use std::fmt;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer};
+pub use serde_yaml::Value;
+
+use crate::text;
+
+/// How large a document may grow as its aliases expand, counting a node as `NODE_BYTES`.
+const MAX_EXPANDED_BYTES: usize = 16 << 20;
+const NODE_BYTES: usize = 64;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{file}{}: {message}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct Error {
+    pub file: String,
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// Reads the file at `path`, which errors call `name`.
+pub fn read<T: DeserializeOwned>(path: &Path, name: &str) -> Result<T, Error> {
+    let text = text::read(path).map_err(|error| Error {
+        file: name.to_owned(),
+        line: None,
+        message: format!("cannot be read: {error}"),
+    })?;
+    parse(&text, name)
+}
+
+/// Parses decoded text, refusing duplicate keys and applying `<<` merges.
+pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T, Error> {
+    let explain = |error: serde_yaml::Error| explain(&error, name);
+    Budget(&Cell::new(MAX_EXPANDED_BYTES)).deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
+    let mut value: Value = serde_yaml::from_str(text).map_err(explain)?;
+    value.apply_merge().map_err(explain)?;
+    T::deserialize(value).map_err(|error| {
+        // A `Value` has no positions, so ask the text where the same error is.
+        let located = serde_yaml::from_str::<T>(text).err();
+        explain(located.filter(|at| at.to_string().contains(&error.to_string())).unwrap_or(error))
+    })
+}
+
+fn explain(error: &serde_yaml::Error, name: &str) -> Error {
+    let full = error.to_string();
+    let message = full.split(" at line ").next().unwrap_or(&full);
+    let message = match message.split_once("unknown field ") {
+        Some((_, rest)) => {
+            let mut quoted = rest.split('`').skip(1).step_by(2);
+            let key = quoted.next().unwrap_or_default();
+            match text::nearest(key, quoted) {
+                Some(nearest) => format!("unknown key `{key}`; the nearest valid key is `{nearest}`"),
+                None => format!("unknown key `{key}`"),
+            }
+        }
+        None => message.to_owned(),
+    };
+    Error { file: name.to_owned(), line: error.location().map(|at| at.line()), message }
+}
+
+/// For `deserialize_with`: a list of strings, a single string, or nothing.
+pub fn list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::Null => Ok(Vec::new()),
+        Value::Sequence(items) => items.iter().map(scalar).collect(),
+        single => Ok(vec![scalar(&single)?]),
+    }
+}
+
+/// For `deserialize_with`: an optional duration such as `45m`.
+pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::Null => Ok(None),
+        value => text::parse_duration(&scalar(&value)?).map(Some).map_err(de::Error::custom),
+    }
+}
+
+/// The text of a string, number or boolean.
+pub fn scalar<E: de::Error>(value: &Value) -> Result<String, E> {
+    match value {
+        Value::String(text) => Ok(text.clone()),
+        Value::Number(number) => Ok(number.to_string()),
+        Value::Bool(flag) => Ok(flag.to_string()),
+        Value::Mapping(_) => Err(E::custom("expected text, found a map; quote text that contains `: `")),
+        _ => Err(E::custom("expected text")),
+    }
+}
+
+/// Walks a document without building it, and fails once its aliases have expanded too far.
+#[derive(Clone, Copy)]
+struct Budget<'a>(&'a Cell<usize>);
+
+impl Budget<'_> {
+    fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
+        let left = self.0.get().checked_sub(bytes).ok_or_else(|| {
+            E::custom(format!("the document expands past the limit of {} MiB", MAX_EXPANDED_BYTES >> 20))
+        })?;
+        self.0.set(left);
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Budget<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.spend(NODE_BYTES)?;
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! accept {
+    ($($method:ident($($kind:ty)?)),*) => {
+        $(fn $method<E: de::Error>(self $(, _: $kind)?) -> Result<(), E> { Ok(()) })*
+    };
+}
+
+impl<'de> de::Visitor<'de> for Budget<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("YAML without tags (quote text that starts with `!`)")
+    }
+
+    accept!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_unit(), visit_none());
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
+        self.spend(text.len())
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while items.next_element_seed(self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        while entries.next_entry_seed(self, self)?.is_some() {}
+        Ok(())
+    }
+}
