@@ -3,6 +3,7 @@
 mod cli;
 mod clock;
 mod project;
+mod sandbox;
 mod script;
 mod secret;
 mod text;

@@ -1,14 +1,90 @@
 //! `spectacles sandbox`.
 
-use super::Context;
-use super::exit::{Outcome, usage};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::exit::{Exit, Outcome, no_verdict, usage};
+use super::signals::Signals;
+use super::{Context, output};
+use crate::sandbox::{self, Options, Sandbox};
+
+const ERROR_CHECK: Duration = Duration::from_millis(200);
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run the sandbox as a stand-alone server
-    Serve,
+    /// Run the sandbox as a stand-alone server, and print its address and tokens as JSON
+    Serve(Serve),
 }
 
-pub fn main(_: Command, _: &Context) -> Outcome {
-    Err(usage("not built yet"))
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Make the simulated pipeline misbehave in the named way
+    #[arg(long, value_name = "NAME")]
+    fault: Option<String>,
+    /// Switch on a harmless variation; `random` picks some from the seed
+    #[arg(long = "variation", value_name = "NAME")]
+    variations: Vec<String>,
+    /// Seed for the simulated delays and costs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Follow the wall clock instead of a simulated one
+    #[arg(long)]
+    real_time: bool,
+    /// Port on 127.0.0.1; 0 picks a free one
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    port: u16,
+    /// The pipeline script, as a path from the project's root
+    #[arg(long, value_name = "FILE", default_value = sandbox::PIPELINE)]
+    pipeline: String,
+    /// Serve GitHub alone, with no pipeline
+    #[arg(long, conflicts_with_all = ["pipeline", "fault", "variations"])]
+    no_pipeline: bool,
+}
+
+pub fn main(Command::Serve(serve): Command, context: &Context) -> Outcome {
+    let signals = Signals::listen(&context.runtime).map_err(no_verdict)?;
+    let options = Options {
+        root: context.root.clone(),
+        pipeline: (!serve.no_pipeline).then_some(serve.pipeline),
+        fault: serve.fault,
+        variations: serve.variations,
+        seed: serve.seed,
+        real_time: serve.real_time,
+        port: serve.port,
+    };
+    let sandbox = Sandbox::start(&context.runtime, options).map_err(|error| match error {
+        sandbox::Error::Io(_) => no_verdict(error),
+        _ => usage(error),
+    })?;
+    output::out(&announcement(&sandbox).to_string());
+    context.runtime.block_on(signals.stop.run_until_cancelled(async {
+        output::err(&format!("error: the pipeline script failed: {}", script_error(&sandbox).await));
+        // Clients still need the server, to be told of the failure.
+        std::future::pending::<()>().await;
+    }));
+    Ok(signals.exit().unwrap_or(Exit::Passed))
+}
+
+fn announcement(sandbox: &Sandbox) -> Value {
+    json!({
+        "schema": 1,
+        "url": sandbox.url(),
+        "clock_url": sandbox.clock_url(),
+        "repositories": {
+            "staging": [sandbox::STAGING, sandbox::SECOND_STAGING],
+            "fresh": sandbox::FRESH,
+            "source": sandbox::SOURCE,
+        },
+        "tokens": sandbox.tokens().collect::<Value>(),
+    })
+}
+
+async fn script_error(sandbox: &Sandbox) -> String {
+    loop {
+        match sandbox.error() {
+            Some(error) => return error,
+            None => tokio::time::sleep(ERROR_CHECK).await,
+        }
+    }
 }

@@ -1,0 +1,2 @@
+mod sandbox_rest;
+mod server;
