@@ -102,7 +102,13 @@ fn deliver(world: &Shared, request: &Request) -> Delivery {
 /// Promises the whole body and sends half. `map_frame` hides the true size from the HTTP layer.
 fn truncated(reply: Reply) -> Response {
     let (length, half) = (reply.body.len(), reply.body.slice(..reply.body.len() / 2));
-    let mut response = reply.into_response().map(|_| Body::new(Full::new(half).map_frame(|frame| frame)));
+    // The pause lets that half out before the connection is closed.
+    let pause = async {
+        tokio::task::yield_now().await;
+        None
+    };
+    let body = Body::new(Full::new(half).with_trailers(pause).map_frame(|frame| frame));
+    let mut response = reply.into_response().map(|_| body);
     response.headers_mut().insert(CONTENT_LENGTH, length.into());
     response
 }

@@ -118,7 +118,8 @@ fn render_tree(repo: &Repo, sha: &str, entries: &[(String, Entry)]) -> Value {
         let size = repo.git.blob(sha).map(|bytes| json!({ "size": bytes.len() })).unwrap_or_default();
         render::extend(json!({ "path": path, "mode": mode, "type": kind, "sha": sha, "url": url }), size)
     });
-    json!({ "sha": sha, "url": format!("{api}/git/trees/{sha}"), "tree": entries.collect::<Value>(), "truncated": false })
+    let url = format!("{api}/git/trees/{sha}");
+    json!({ "sha": sha, "url": url, "tree": entries.collect::<Value>(), "truncated": false })
 }
 
 fn render_ref(repo: &Repo, name: &str, sha: &str) -> Value {

@@ -83,7 +83,8 @@ fn summary(repo: &Repo, issue: &Issue, pull: &Pull) -> Value {
     let page = format!("{}/pull/{}", repo.html_url(), issue.number);
     let end = |branch: &str, sha: &str| {
         let label = format!("{}:{branch}", repo.owner_and_name().0);
-        json!({ "label": label, "ref": branch, "sha": sha, "user": render::owner(repo), "repo": render::repository(repo) })
+        let (owner, repository) = (render::owner(repo), render::repository(repo));
+        json!({ "label": label, "ref": branch, "sha": sha, "user": owner, "repo": repository })
     };
     let relations = ["self", "html", "issue", "comments", "review_comments", "review_comment", "commits", "statuses"];
     let own = json!({
