@@ -1,11 +1,20 @@
 //! Tests agent pipelines that run on GitHub.
 
+mod bindings;
 mod cli;
 mod clock;
+mod cost;
+mod diff;
+mod ghaw;
+mod github;
+mod judge;
 mod project;
+mod report;
 mod sandbox;
+mod scenario;
 mod script;
 mod secret;
+mod staging;
 mod text;
 mod yaml;
 

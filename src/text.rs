@@ -1,11 +1,14 @@
 //! Text as people type and read it.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
+use regex::Regex;
 
 /// The largest script, config or Markdown file that is read.
 pub const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -76,6 +79,13 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|candidate| (strsim::jaro_winkler(&word, &candidate.to_lowercase()), candidate))
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
+}
+
+/// Removes the escape sequences that colour terminal output.
+pub fn without_colour(text: &str) -> Cow<'_, str> {
+    static ANSI: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").expect("the pattern is valid"));
+    ANSI.replace_all(text, "")
 }
 
 /// Cuts `text` to at most `limit` characters, marking the cut.

@@ -1,8 +1,9 @@
 //! The one place that parses YAML.
 
 use std::cell::Cell;
-use std::fmt;
+use std::fmt::{self, Display};
 use std::path::Path;
+use std::str::FromStr;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -63,31 +64,61 @@ fn explain(error: &serde_yaml::Error, name: &str) -> Error {
     Error { file: name.to_owned(), line: error.location().map(|at| at.line()), message }
 }
 
-/// For `deserialize_with`: a list of strings, a single string, or nothing.
-pub fn list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+/// The text of a string, a number or a boolean.
+#[derive(Clone, Debug)]
+pub struct Scalar(pub String);
+
+impl<'de> Deserialize<'de> for Scalar {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        scalar(&Value::deserialize(deserializer)?).map(Self)
+    }
+}
+
+/// For `deserialize_with`: a list, a single item, or nothing.
+pub fn list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<Vec<T>, D::Error> {
     match Value::deserialize(deserializer)? {
         Value::Null => Ok(Vec::new()),
-        Value::Sequence(items) => items.iter().map(scalar).collect(),
-        single => Ok(vec![scalar(&single)?]),
+        Value::Sequence(items) => items.iter().filter(|item| !item.is_null()).map(parse_scalar).collect(),
+        single => Ok(vec![parse_scalar(&single)?]),
+    }
+}
+
+/// For `deserialize_with`: an optional value, quoted or not.
+pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    Option::<Value>::deserialize(deserializer)?.filter(|value| value != "").as_ref().map(parse_scalar).transpose()
+}
+
+/// For `deserialize_with`: an optional `true` or `false`, or one of their older YAML spellings.
+pub fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
+    let Some(word) = parsed::<D, String>(deserializer)? else { return Ok(None) };
+    match word.to_lowercase().as_str() {
+        "true" | "yes" | "on" => Ok(Some(true)),
+        "false" | "no" | "off" => Ok(Some(false)),
+        _ => Err(de::Error::custom(format!("`{word}` is neither true nor false"))),
     }
 }
 
 /// For `deserialize_with`: an optional duration such as `45m`.
 pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    match Value::deserialize(deserializer)? {
-        Value::Null => Ok(None),
-        value => text::parse_duration(&scalar(&value)?).map(Some).map_err(de::Error::custom),
-    }
+    let spelled = parsed::<D, String>(deserializer)?;
+    spelled.map(|spelled| text::parse_duration(&spelled).map_err(de::Error::custom)).transpose()
 }
 
-/// The text of a string, number or boolean.
-pub fn scalar<E: de::Error>(value: &Value) -> Result<String, E> {
+fn parse_scalar<T: FromStr<Err: Display>, E: de::Error>(value: &Value) -> Result<T, E> {
+    let text = scalar(value)?;
+    text.trim().parse().map_err(|error| match format!("{error}") {
+        named if named.contains(&text) => E::custom(named),
+        reason => E::custom(format!("`{text}`: {reason}")),
+    })
+}
+
+fn scalar<E: de::Error>(value: &Value) -> Result<String, E> {
     match value {
         Value::String(text) => Ok(text.clone()),
         Value::Number(number) => Ok(number.to_string()),
         Value::Bool(flag) => Ok(flag.to_string()),
         Value::Mapping(_) => Err(E::custom("expected text, found a map; quote text that contains `: `")),
-        _ => Err(E::custom("expected text")),
+        _ => Err(E::custom("expected a single value")),
     }
 }
 

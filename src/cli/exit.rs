@@ -3,6 +3,11 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use crate::judge::{Cause, Failure};
+use crate::scenario::RunResult;
+use crate::script::Diagnostic;
+use crate::{github, staging};
+
 /// How a command ended, in rising order of precedence when several scenarios ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
@@ -20,6 +25,26 @@ Exit codes:
   2      wrong usage, config, fixture or script, or nothing selected
   3      no verdict was possible
   128+N  interrupted by signal N";
+
+impl Exit {
+    pub fn of_run(result: &RunResult) -> Self {
+        result
+            .scenarios
+            .iter()
+            .filter_map(|scenario| scenario.cause())
+            .map(Self::of_cause)
+            .max()
+            .unwrap_or(Self::Passed)
+    }
+
+    fn of_cause(cause: Cause) -> Self {
+        match cause {
+            Cause::Pipeline => Self::Failed,
+            Cause::Setup => Self::Usage,
+            Cause::Unobserved | Cause::NotStarted | Cause::Interrupted => Self::NoVerdict,
+        }
+    }
+}
 
 impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
@@ -47,4 +72,23 @@ pub fn usage(message: impl Display) -> Error {
 
 pub fn no_verdict(message: impl Display) -> Error {
     Error { exit: Exit::NoVerdict, message: message.to_string() }
+}
+
+impl Error {
+    pub fn of_problems(problems: Vec<Diagnostic>) -> Self {
+        usage(problems.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n\nerror: "))
+    }
+}
+
+impl From<staging::Error> for Error {
+    fn from(error: staging::Error) -> Self {
+        let failure: Box<Failure> = error.into();
+        Self { exit: Exit::of_cause(failure.cause), message: failure.message }
+    }
+}
+
+impl From<github::Error> for Error {
+    fn from(error: github::Error) -> Self {
+        no_verdict(error)
+    }
 }

@@ -1,9 +1,16 @@
 //! The command line: the only place that picks a target or an exit code.
 
+mod budget;
+mod cost;
 mod exit;
 mod output;
+mod progress;
+mod run;
 mod sandbox;
+mod sandboxed;
 mod signals;
+mod staging;
+mod target;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -11,7 +18,8 @@ use std::process::ExitCode;
 use clap::Parser;
 use tokio::runtime::Handle;
 
-use exit::{Outcome, no_verdict, usage};
+use crate::project::Project;
+use exit::{Error, Outcome, no_verdict, usage};
 
 /// Tests agent pipelines that run on GitHub.
 #[derive(Parser)]
@@ -19,10 +27,24 @@ use exit::{Outcome, no_verdict, usage};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    /// Log more: -v for notes and a script's `print`, -vv for every request
+    #[arg(short, long, action = clap::ArgAction::Count, global = true)]
+    verbose: u8,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Run scenarios against the sandbox or a staging repository
+    #[command(after_help = format!("{}\n\n{}", run::EXAMPLES, exit::HELP))]
+    Run(Box<run::Args>),
+    /// Provision, diagnose and restore a staging repository
+    #[command(subcommand)]
+    Staging(staging::Command),
+    /// Price one gh-aw run
+    Cost(cost::Args),
+    /// Total recent runs against the daily budget
+    Budget(budget::Args),
     /// The simulated GitHub
     #[command(subcommand)]
     Sandbox(sandbox::Command),
@@ -32,6 +54,12 @@ enum Command {
 struct Context {
     runtime: Handle,
     root: PathBuf,
+}
+
+impl Context {
+    fn project(&self) -> Result<Project, Error> {
+        Project::open(&self.root).map_err(usage)
+    }
 }
 
 pub fn main() -> ExitCode {
@@ -44,12 +72,15 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> Outcome {
-    // Fails only when a provider is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    progress::start_logging(cli.verbose);
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(no_verdict)?;
     let context = Context { runtime: runtime.handle().clone(), root: crate::project::find_root().map_err(usage)? };
     match cli.command {
+        Command::Run(args) => run::main(&args, &context),
+        Command::Staging(command) => staging::main(&command, &context),
+        Command::Cost(args) => cost::main(&args, &context),
+        Command::Budget(args) => budget::main(&args, &context),
         Command::Sandbox(command) => sandbox::main(command, &context),
     }
 }

@@ -95,6 +95,20 @@ pub fn read_tree(folder: &Path) -> io::Result<Tree> {
     Ok(tree)
 }
 
+/// Writes `tree` into `folder`.
+pub fn write_tree(folder: &Path, tree: &Tree) -> io::Result<()> {
+    for (path, file) in tree {
+        let inside = join("", path).filter(|path| path.split('/').all(|name| !name.eq_ignore_ascii_case(".git")));
+        let target = folder.join(inside.ok_or_else(|| io::Error::other(format!("`{path}` is not a safe path")))?);
+        std::fs::create_dir_all(target.parent().unwrap_or(folder))?;
+        std::fs::write(&target, &file.bytes)?;
+        if file.executable {
+            std::fs::set_permissions(&target, std::fs::Permissions::from_mode(0o755))?;
+        }
+    }
+    Ok(())
+}
+
 fn embedded_tree(path: &str) -> Tree {
     let mut tree = Tree::new();
     for (prefix, top) in &EMBEDDED {

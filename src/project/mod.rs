@@ -1,9 +1,19 @@
 //! `spectacles.yml`, and where things are on disk.
 
+pub mod config;
 pub mod files;
+pub mod git;
+mod glob;
+mod repo_name;
 
 use std::io;
 use std::path::{Path, PathBuf};
+
+pub use config::Config;
+pub use glob::Glob;
+pub use repo_name::RepoName;
+
+use crate::yaml;
 
 pub const CONFIG_FILE: &str = "spectacles.yml";
 
@@ -12,4 +22,34 @@ pub fn find_root() -> io::Result<PathBuf> {
     let here = std::env::current_dir()?;
     let is_root = |folder: &&Path| folder.join(CONFIG_FILE).exists() || folder.join(".git").exists();
     Ok(here.ancestors().find(is_root).unwrap_or(&here).to_owned())
+}
+
+#[derive(Clone)]
+pub struct Project {
+    pub root: PathBuf,
+    pub config: Config,
+}
+
+impl Project {
+    /// Opens the project at `root`. Without a config file every setting has its default.
+    pub fn open(root: &Path) -> Result<Self, yaml::Error> {
+        let file = root.join(CONFIG_FILE);
+        let config = if file.exists() { yaml::read(&file, CONFIG_FILE)? } else { Config::default() };
+        Ok(Self { root: root.to_owned(), config })
+    }
+
+    /// Every name of the repository under test: the configured ones, the workflow's and git's `origin`.
+    pub fn source_names(&self) -> Vec<RepoName> {
+        let origin = git::Git::new(&self.root).text(&["remote", "get-url", "origin"]).ok();
+        let known = std::env::var("GITHUB_REPOSITORY").ok().into_iter().chain(origin);
+        self.config.source.iter().cloned().chain(known.filter_map(|name| name.parse().ok())).collect()
+    }
+
+    /// The folder for what runs leave behind. It keeps itself out of git.
+    pub fn scratch(&self, name: &str) -> io::Result<PathBuf> {
+        let top = self.root.join(".spectacles");
+        std::fs::create_dir_all(top.join(name))?;
+        std::fs::write(top.join(".gitignore"), "*\n")?;
+        Ok(top.join(name))
+    }
 }

@@ -2,8 +2,10 @@
 
 mod diagnostic;
 mod engine;
+mod lint;
 mod resolver;
 mod watchdog;
+pub mod workers;
 
 use std::path::Path;
 
@@ -39,6 +41,12 @@ impl Script {
     /// Compiles the file at `path` in the project at `root`, or its embedded copy.
     pub fn load(engine: Engine, root: &Path, path: &str) -> Result<Self, Diagnostic> {
         Self::compile(engine, &Modules::new(root), &Source::read(root, path)?)
+    }
+
+    /// The script's `//!` comment.
+    pub fn description(&self) -> String {
+        let lines = self.ast.doc().lines().map(|line| line.trim_start_matches("//!").trim());
+        lines.collect::<Vec<_>>().join(" ")
     }
 
     /// Runs the top-level statements.

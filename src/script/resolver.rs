@@ -1,7 +1,7 @@
 //! Finds, compiles and caches a script's imports, inside the project only.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{Ref, RefCell};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -36,7 +36,7 @@ pub struct Modules(Rc<State>);
 struct State {
     root: PathBuf,
     texts: RefCell<HashMap<String, String>>,
-    compiled: RefCell<HashMap<String, AST>>,
+    compiled: RefCell<BTreeMap<String, AST>>,
     evaluated: RefCell<HashMap<String, Rc<Module>>>,
     compiling: RefCell<Vec<String>>,
 }
@@ -63,7 +63,7 @@ impl Modules {
         ast.set_source(source.name.as_str());
 
         self.0.compiling.borrow_mut().push(source.name.clone());
-        for (path, position) in imports(&ast) {
+        for Import { path, position, .. } in imports(&ast) {
             self.compile_import(engine, &source.name, path.as_deref())
                 .map_err(|diagnostic| diagnostic.within(self.locate(&source.name, position)))?;
         }
@@ -87,6 +87,20 @@ impl Modules {
             self.compile(engine, &Source::read(&self.0.root, &name)?)?;
         }
         Ok(())
+    }
+
+    /// Every compiled file, by name.
+    pub(super) fn files(&self) -> Ref<'_, BTreeMap<String, AST>> {
+        self.0.compiled.borrow()
+    }
+
+    /// Where `text` first occurs in `file` outside a comment. Rhai keeps no position for a definition.
+    pub(super) fn find(&self, file: &str, text: &str) -> Option<Location> {
+        let texts = self.0.texts.borrow();
+        texts.get(file)?.lines().enumerate().find_map(|(index, line)| {
+            let column = line[..line.split("//").next()?.find(text)?].chars().count() + 1;
+            Some(Location { file: file.to_owned(), line: index + 1, column, text: line.to_owned() })
+        })
     }
 
     pub(super) fn locate(&self, file: &str, position: Position) -> Option<Location> {
@@ -123,14 +137,20 @@ impl ModuleResolver for Modules {
     }
 }
 
-fn name_of(importer: &str, path: &str) -> Option<String> {
+pub(super) fn name_of(importer: &str, path: &str) -> Option<String> {
     let base =
         if path.starts_with('.') { importer.rsplit_once('/').map_or("", |(folder, _)| folder) } else { "stdlib" };
     files::join(base, path.strip_suffix(".rhai").unwrap_or(path)).map(|name| name + ".rhai")
 }
 
-/// Each import's path, if it is a literal, and its position.
-fn imports(ast: &AST) -> Vec<(Option<String>, Position)> {
+pub(super) struct Import {
+    /// `None` unless it is a literal.
+    pub path: Option<String>,
+    pub alias: String,
+    pub position: Position,
+}
+
+pub(super) fn imports(ast: &AST) -> Vec<Import> {
     let mut found = Vec::new();
     ast.walk(&mut |nodes| {
         if let Some(ASTNode::Stmt(Stmt::Import(import, _))) = nodes.last() {
@@ -138,7 +158,7 @@ fn imports(ast: &AST) -> Vec<(Option<String>, Position)> {
                 Expr::StringConstant(path, _) => Some(path.to_string()),
                 _ => None,
             };
-            found.push((path, import.0.start_position()));
+            found.push(Import { path, alias: import.1.name.to_string(), position: import.0.start_position() });
         }
         true
     });

@@ -40,13 +40,9 @@ impl Watchdog {
         self.0.since.set(Instant::now());
     }
 
-    /// Runs `work` without counting its time against the script.
-    pub fn excusing<T>(&self, work: impl FnOnce() -> T) -> T {
-        let used = self.0.since.get().elapsed();
-        let result = work();
-        let now = Instant::now();
-        self.0.since.set(now.checked_sub(used).unwrap_or(now));
-        result
+    /// Takes time that the host spent off the script's account.
+    pub fn excuse(&self, time: Duration) {
+        self.0.since.set((self.0.since.get() + time).min(Instant::now()));
     }
 
     pub fn tripped(&self) -> bool {

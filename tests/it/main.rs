@@ -1,3 +1,4 @@
+mod project;
 mod sandbox_actions;
 mod sandbox_clock;
 mod sandbox_git;
@@ -5,4 +6,5 @@ mod sandbox_pipeline;
 mod sandbox_rest;
 mod sandbox_staging;
 mod sandbox_trouble;
+mod scenarios;
 mod server;

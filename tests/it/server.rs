@@ -51,8 +51,6 @@ impl Server {
         BufReader::new(process.0.stdout.take().unwrap()).read_line(&mut line).unwrap();
         let announced: Value = serde_json::from_str(&line).expect("the server announces itself");
 
-        #[allow(deprecated, reason = "the client needs some provider, though it never speaks TLS")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         Self {
             url: announced["url"].as_str().unwrap().to_owned(),
             clock_url: announced["clock_url"].as_str().map(str::to_owned),

@@ -1,0 +1,16 @@
+//! A /revise on the spec PR changes that same PR, and the feature still ships.
+import "sdd" as sdd;
+
+let issue = sdd::open_issue(fixture::issue());
+let pr = sdd::spec_pr(issue);
+
+phase("revise", || {
+    let before = pr.head_sha;
+    pr.comment("/revise Also say what happens when the name is empty.");
+    wait_for("a new commit on the spec PR", || pr.head_sha != before || sdd::pulls(issue, "spec").len() > 1);
+    sdd::ready(pr);
+    expect_eq(sdd::pulls(issue, "spec"), [pr], "spec PRs");
+});
+
+sdd::finish(issue);
+expect(issue, fixture::expectations());

@@ -1,0 +1,66 @@
+//! The script API, one file for each namespace.
+
+mod cost;
+mod expect;
+mod fixture;
+mod github;
+mod item;
+mod journal;
+mod pipeline;
+mod session;
+mod strings;
+mod time;
+mod value;
+mod wait;
+mod waiting;
+
+use std::rc::Rc;
+
+use rhai::{Dynamic, Engine, NativeCallContext, exported_module};
+
+pub use fixture::{Fixture, IssueDraft};
+pub use journal::{Event, Journal, Move, Phase};
+pub use session::{Session, Settings};
+
+use crate::judge::Failure;
+use crate::script::{self, Native};
+
+/// What the host's side of a function returns. A failure ends the scenario, whatever the script does next.
+type Step<T> = Result<T, Box<Failure>>;
+
+/// An engine with the whole scenario API. It can compile; to run it needs `attach`.
+pub fn engine() -> Engine {
+    let mut engine = script::engine();
+    script::track_calls(&mut engine);
+    engine
+        .register_global_module(exported_module!(time::api).into())
+        .register_global_module(exported_module!(wait::api).into())
+        .register_global_module(exported_module!(expect::api).into())
+        .register_global_module(exported_module!(strings::api).into())
+        .register_global_module(exported_module!(item::api).into())
+        .register_static_module("github", exported_module!(github::api).into())
+        .register_static_module("pipeline", exported_module!(pipeline::api).into())
+        .register_static_module("fixture", exported_module!(fixture::api).into())
+        .register_static_module("cost", exported_module!(cost::api).into());
+    engine
+}
+
+pub fn attach(engine: &mut Engine, session: &Rc<Session>) {
+    engine.set_default_tag(Dynamic::from(session.clone()));
+    let watched = session.clone();
+    session.watchdog.guard(engine, move || watched.must_stop());
+}
+
+fn session(context: &NativeCallContext) -> Native<Rc<Session>> {
+    context.engine().default_tag().clone().try_cast().ok_or_else(|| "this function needs a running scenario".into())
+}
+
+/// Runs the host's side of a function, and latches its failure so that no `catch` can undo it.
+fn host<T>(context: &NativeCallContext, work: impl FnOnce(&Session) -> Step<T>) -> Native<T> {
+    let session = session(context)?;
+    session.work(work).map_err(|failure| {
+        let message = failure.message.clone();
+        session.stop_with(failure, session.trace(context));
+        message.into()
+    })
+}

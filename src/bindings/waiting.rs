@@ -1,0 +1,236 @@
+//! What the host does while a script waits: it watches the pipeline and the deadlines.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{Event, Session, Step};
+use crate::cost::{Prices, dollars};
+use crate::github::{Issue, LATE_RUNS};
+use crate::judge::{Cause, Failure, diagnosis};
+use crate::{clock, text};
+
+/// When a move starts no run at all, GitHub may only be late, so it gets this many settle periods.
+const UNANSWERED_PERIODS: u32 = 4;
+/// The run that applies the halt label gets this long to finish, and so to show whether it crashed.
+const HALT_PATIENCE: Duration = Duration::from_mins(1);
+/// With more time than this unobserved, a timeout is not the pipeline's fault.
+const TOLERATED_BLINDNESS: Duration = Duration::from_mins(1);
+const MAX_DRAIN: Duration = Duration::from_mins(15);
+const MAX_SEEN: usize = 10;
+
+#[derive(Clone)]
+pub enum Scope {
+    Scenario,
+    Phase(String),
+    Wait,
+}
+
+#[derive(Clone)]
+pub struct Deadline {
+    scope: Scope,
+    limit: Duration,
+    at: Timestamp,
+}
+
+impl Session {
+    pub(super) fn push_deadline(&self, scope: Scope, limit: Duration) {
+        self.deadlines.borrow_mut().push(Deadline { scope, limit, at: self.client().clock().after(limit) });
+        self.client().set_deadline(self.next_deadline().map(|deadline| deadline.at));
+    }
+
+    pub(super) fn pop_deadline(&self) {
+        self.deadlines.borrow_mut().pop();
+        self.client().set_deadline(self.next_deadline().map(|deadline| deadline.at));
+    }
+
+    pub(super) fn set_timeout(&self, limit: Duration) {
+        if let (None, Some(scenario)) = (self.settings.forced_timeout, self.deadlines.borrow_mut().first_mut()) {
+            *scenario = Deadline { scope: Scope::Scenario, limit, at: clock::later(self.started_at, limit) };
+        }
+        self.client().set_deadline(self.next_deadline().map(|deadline| deadline.at));
+    }
+
+    pub fn clear_deadlines(&self) {
+        self.deadlines.borrow_mut().clear();
+        self.client().set_deadline(None);
+    }
+
+    fn next_deadline(&self) -> Option<Deadline> {
+        self.deadlines.borrow().iter().min_by_key(|deadline| deadline.at).cloned()
+    }
+
+    pub(super) fn check_deadlines(&self, slack: Duration) -> Step<()> {
+        match self.next_deadline().filter(|deadline| self.now() >= clock::later(deadline.at, slack)) {
+            Some(deadline) => Err(self.timed_out(&deadline)),
+            None => Ok(()),
+        }
+    }
+
+    /// Sleeps until the next poll, or for `at_most`, or until a deadline.
+    pub(super) fn pause(&self, at_most: Duration) -> Step<()> {
+        self.check_deadlines(Duration::ZERO)?;
+        let poll = self.settings.config.watch.poll().max(self.client().min_poll_interval());
+        let until_deadline = self.next_deadline().map_or(poll, |deadline| clock::between(self.now(), deadline.at));
+        self.lease.sleep(poll.min(at_most).min(until_deadline).max(Duration::from_secs(1)))?;
+        self.rested();
+        Ok(())
+    }
+
+    /// Looks at the pipeline, and fails if it has failed, overspent or given up.
+    pub(super) fn observe(&self) -> Step<()> {
+        self.observe_runs()?;
+        let Some((issue, label)) = self.unexpected_halt()? else { return Ok(()) };
+        let give_up = self.client().clock().after(HALT_PATIENCE);
+        let is_working = || self.runs.borrow().iter().any(|tracked| tracked.run.status == "in_progress");
+        while is_working() && self.now() < give_up && self.check_deadlines(Duration::ZERO).is_ok() {
+            self.pause(Duration::MAX)?;
+            self.observe_runs()?;
+        }
+        Err(diagnosis::halted(self.repo(), &self.runs.borrow(), &issue, &label)?)
+    }
+
+    /// Brings the runs and their cost up to date, and gives the ids of those that have just finished.
+    pub fn refresh_runs(&self) -> Step<Vec<u64>> {
+        let prices = Prices(&self.settings.config.cost);
+        // A run that appears between phases, or after the last, was set off by the one before.
+        let phase = self.phase().or_else(|| self.journal.borrow().phases.last().map(|phase| phase.name.clone()));
+        let changes = self.runs.borrow_mut().refresh(&self.scene, prices, phase.as_deref())?;
+        self.quiet.borrow_mut().look(self.client(), &self.runs.borrow(), &changes, &self.profile.borrow());
+        Ok(changes.finished)
+    }
+
+    pub(super) fn observe_runs(&self) -> Step<()> {
+        if self.refresh_runs()?.is_empty() {
+            return Ok(());
+        }
+        let (runs, profile) = (self.runs.borrow(), self.profile.borrow());
+        if let Some(failed) =
+            runs.iter().find(|tracked| tracked.has_failed() && profile.depends_on(tracked.run.workflow()))
+        {
+            return Err(diagnosis::failed_run(self.repo(), failed));
+        }
+        let cap = self.settings.config.cost.cap_usd();
+        match runs.spent().usd().filter(|usd| *usd > cap) {
+            Some(usd) => {
+                Err(Failure::mismatch("the cost cap (cost.cap_usd)", format!("at most {}", dollars(cap)), dollars(usd)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Reads this scenario's issues and pull requests, and notes the tracking issue's state.
+    pub fn refresh_issues(&self) -> Step<Vec<Issue>> {
+        let issues = self.scene.issues()?;
+        let mut journal = self.journal.borrow_mut();
+        let tracking =
+            journal.tracking_issue.as_ref().and_then(|(number, _)| issues.iter().find(|issue| issue.number == *number));
+        // Between the removal of one label and the addition of the next there is no state.
+        if let Some(state) = tracking.and_then(|issue| self.profile.borrow().state_of(issue)) {
+            journal.state = Some(state);
+        }
+        Ok(issues)
+    }
+
+    fn unexpected_halt(&self) -> Step<Option<(Issue, String)>> {
+        let issues = self.refresh_issues()?;
+        let Some(label) = self.profile.borrow().halt_label.clone() else { return Ok(None) };
+        let allowed = self.allowed_halts.borrow();
+        Ok(issues
+            .into_iter()
+            .find(|issue| issue.has_label(&label) && !allowed.contains(&issue.number))
+            .map(|issue| (issue, label)))
+    }
+
+    pub(super) fn begin_wait(&self, what: &str) -> Step<()> {
+        if self.waiting_for.borrow().is_some() {
+            return Err(Failure::of_script("a condition must not wait: it only looks, and says whether it is met"));
+        }
+        self.waiting_for.replace(Some(what.to_owned()));
+        (self.notify)(Event::Waiting(what));
+        Ok(())
+    }
+
+    /// Fails if the wait for `what`, which began at `since`, can no longer be met.
+    pub(super) fn check_stall(&self, what: &str, since: Timestamp) -> Step<()> {
+        let (quiet, settle) = (self.quiet.borrow(), self.settle.get());
+        let time = quiet.duration().min(self.client().clock().since(since));
+        let failure = match &quiet.unanswered_move {
+            Some(our_move) if time >= settle * UNANSWERED_PERIODS => diagnosis::unanswered(our_move, time),
+            None if time >= settle => {
+                let last_move = self.journal.borrow().moves.last().map_or(self.started_at, |made| made.at);
+                diagnosis::stalled(self.repo(), &self.runs.borrow(), &self.profile.borrow(), what, time, last_move)
+            }
+            _ => return Ok(()),
+        };
+        Err(self.with_last_seen(failure))
+    }
+
+    pub(super) fn with_last_seen(&self, mut failure: Box<Failure>) -> Box<Failure> {
+        failure.seen =
+            self.seen.borrow().iter().take(MAX_SEEN).map(|(what, value)| format!("{what}: {value}")).collect();
+        failure
+    }
+
+    /// Lets the runs that are still going finish, since they too can fail and cost money.
+    pub fn drain(&self) -> Step<()> {
+        let give_up = self.client().clock().after(MAX_DRAIN);
+        let has_moved = !self.journal.borrow().moves.is_empty();
+        self.observe()?;
+        while has_moved && self.quiet.borrow().duration() < LATE_RUNS && self.now() < give_up {
+            self.pause(Duration::MAX)?;
+            self.observe()?;
+        }
+        Ok(())
+    }
+
+    fn timed_out(&self, deadline: &Deadline) -> Box<Failure> {
+        let (subject, remedy) = match &deadline.scope {
+            Scope::Scenario => ("the scenario".to_owned(), "raise `timeout` in expectations.yml, or pass --timeout"),
+            Scope::Phase(name) => (format!("the phase {name}"), "raise the timeout given to `phase`"),
+            Scope::Wait => ("the wait".to_owned(), "raise the timeout given to `wait_for`"),
+        };
+        let waiting =
+            self.waiting_for.borrow().as_ref().map(|what| format!(" while waiting for {what}")).unwrap_or_default();
+        let head = format!("{subject} timed out after {}{waiting}", text::duration(deadline.limit));
+        let blind = self.client().blind_time().saturating_sub(self.blind_before);
+        if blind > TOLERATED_BLINDNESS.min(deadline.limit / 2) {
+            let message =
+                format!("{head}, but GitHub was unavailable for {}, so there is no verdict", text::duration(blind));
+            return Failure::new(Cause::Unobserved, message);
+        }
+        let message = format!("{head}. {}.{} To allow more, {remedy}", self.progress(), self.time_by_phase());
+        let mut failure = self.with_last_seen(Failure::of_pipeline(message));
+        failure.expected.clone_from(&self.waiting_for.borrow());
+        failure
+    }
+
+    fn progress(&self) -> String {
+        let (runs, profile) = (self.runs.borrow(), self.profile.borrow());
+        let counted =
+            || runs.iter().filter(|tracked| !profile.ignores(tracked.run.workflow())).map(|tracked| &tracked.run);
+        let with = |status: fn(&str) -> bool| counted().find(|run| run.is_live() && status(&run.status));
+        match (with(|status| status == "in_progress"), with(|_| true)) {
+            (Some(run), _) => format!("The pipeline was still progressing: {} was running", run.workflow()),
+            (None, Some(run)) => format!("The pipeline was still progressing: {} was queued", run.workflow()),
+            (None, None) => format!("Nothing had run for {}", text::duration(self.quiet.borrow().duration())),
+        }
+    }
+
+    fn time_by_phase(&self) -> String {
+        let journal = self.journal.borrow();
+        let ended = journal.phases.iter().map(|phase| (phase.name.clone(), phase.started_at, phase.ended_at));
+        let mut phases: BTreeMap<String, (Timestamp, Duration)> = BTreeMap::new();
+        for (name, start, end) in
+            ended.chain(self.open_phases().into_iter().map(|(name, start)| (name, start, self.now())))
+        {
+            phases.entry(name).or_insert((start, Duration::ZERO)).1 += clock::between(start, end);
+        }
+        let mut phases: Vec<_> = phases.into_iter().collect();
+        phases.sort_by_key(|(_, (start, _))| *start);
+        let spent: Vec<String> =
+            phases.iter().map(|(name, (_, time))| format!("{name} {}", text::duration(*time))).collect();
+        if spent.is_empty() { String::new() } else { format!(" The time went to {}.", spent.join(", ")) }
+    }
+}

@@ -1,0 +1,212 @@
+//! `spectacles run`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+
+use super::exit::{Error, Exit, Outcome, no_verdict, usage};
+use super::progress::Progress;
+use super::sandboxed::{self, Simulation};
+use super::signals::Signals;
+use super::target::{Api, Connection, Pool, variable};
+use super::{Context, output};
+use crate::github::Repo;
+use crate::judge::{Cause, Failure};
+use crate::project::git::Git;
+use crate::project::{Project, RepoName, files};
+use crate::scenario::{self, RunResult, Scenario, ScenarioResult, Setup, Target, TargetKind};
+use crate::script::workers;
+use crate::staging::Deployment;
+use crate::{report, secret, text};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  spectacles run scenarios/                       every scenario, in the sandbox
+  spectacles run scenarios/NAME.rhai --staging acme/staging --ref pull/12/head";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A script, a folder of scenarios, or a folder with only issue.md and expectations.yml
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// Run against the built-in, simulated GitHub
+    #[arg(long, conflicts_with_all = ["staging", "api_url", "clock_url"])]
+    sandbox: bool,
+
+    #[command(flatten)]
+    pool: Pool,
+
+    /// The commit whose workflows are deployed [default: HEAD; in the sandbox, its own workflows]
+    #[arg(long = "ref", value_name = "REV")]
+    revision: Option<String>,
+
+    /// How long each scenario may take, such as 45m [env: SPECTACLES_E2E_TIMEOUT_MIN]
+    #[arg(long, value_name = "DURATION", value_parser = text::parse_duration)]
+    timeout: Option<Duration>,
+
+    /// How many scenarios run at once, at most one in each staging repository
+    #[arg(long, value_name = "N", default_value = "2")]
+    max_parallel: NonZeroUsize,
+
+    /// Leave the staging repository as a passing scenario left it
+    #[arg(long)]
+    keep: bool,
+
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Where to save the result [default: a new file in .spectacles/results/]
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    simulation: Simulation,
+
+    #[command(flatten)]
+    api: Api,
+}
+
+pub fn main(args: &Args, context: &Context) -> Outcome {
+    let project = context.project()?;
+    let scenarios = scenario::select(&project, &args.paths).map_err(Error::of_problems)?;
+    let pool = args.staging_pool(&project)?;
+    let connection = pool.as_ref().map(|_| args.api.connect(context)).transpose()?;
+    let setup = args.setup(project, pool)?;
+    let signals = Signals::listen(&context.runtime).map_err(no_verdict)?;
+
+    let (kind, results) = match &connection {
+        Some(connection) => {
+            warn_if_unpushed(connection, &setup, &signals.stop);
+            let width = args.max_parallel.get().min(setup.pool.len());
+            let kind = if connection.clock_url.is_some() { TargetKind::Sandbox } else { TargetKind::GitHub };
+            (kind, workers::map(&scenarios, width, |scenario| Ok(run_one(scenario, &setup, connection, &signals.stop))))
+        }
+        None => {
+            let in_sandbox = |scenario: &Scenario| {
+                sandboxed::run(context, &setup, &args.simulation, |connection| {
+                    run_one(scenario, &setup, connection, &signals.stop)
+                })
+            };
+            (TargetKind::Sandbox, workers::map(&scenarios, args.max_parallel.get(), in_sandbox))
+        }
+    };
+    let result = RunResult {
+        schema: RunResult::SCHEMA,
+        target: Target { kind, repository: setup.pool.first().map(RepoName::to_string).unwrap_or_default() },
+        commit: setup.deployment.commit.clone(),
+        scenarios: results.map_err(no_verdict)?.into_iter().collect::<Result<_, Error>>()?,
+    };
+
+    let saved = args.save(&setup.project, &result);
+    if args.json {
+        output::json(&result)
+    } else {
+        output::out(&format!("\n{}", report::terminal::summary(&result)))
+    }
+    match (saved, &args.output) {
+        (Err(error), Some(path)) => {
+            return Err(no_verdict(format!("cannot save the result to {}: {error}", path.display())));
+        }
+        (Err(error), None) => tracing::warn!("cannot save the result: {error}"),
+        (Ok(path), _) => tracing::info!("saved the result to {}", path.display()),
+    }
+    Ok(signals.exit().unwrap_or_else(|| Exit::of_run(&result)))
+}
+
+impl Args {
+    /// `None` for the sandbox.
+    fn staging_pool(&self, project: &Project) -> Result<Option<Vec<RepoName>>, Error> {
+        let pool = if self.sandbox { Vec::new() } else { self.pool.names(project)? };
+        if !pool.is_empty() {
+            return match self.simulation.is_asked_for() {
+                true => Err(usage("--fault, --variation and --seed change the simulated pipeline; add --sandbox")),
+                false => Ok(Some(pool)),
+            };
+        }
+        if !self.sandbox {
+            // A green check that tested only a simulation would mislead.
+            if variable("GITHUB_ACTIONS").is_some() {
+                return Err(usage("no staging repository is configured; name one, or pass --sandbox to simulate it"));
+            }
+            output::err("No staging repository is configured, so this runs in the sandbox.");
+        }
+        Ok(None)
+    }
+
+    fn setup(&self, project: Project, pool: Option<Vec<RepoName>>) -> Result<Setup, Error> {
+        let sources = project.source_names();
+        let deployment = match (&self.revision, &pool) {
+            (None, None) => Deployment::of_sandbox(&project)?,
+            (revision, _) => {
+                let git = Git::new(&project.root);
+                let sha = git.resolve_or_fetch(revision.as_deref().unwrap_or("HEAD")).map_err(usage)?;
+                Deployment::of_commit(&project, &git.commit(&sha).map_err(usage)?, &sources)?
+            }
+        };
+        let minutes = variable("SPECTACLES_E2E_TIMEOUT_MIN").filter(|_| self.timeout.is_none()).map(|minutes| {
+            let spelled = if minutes.parse::<f64>().is_ok() { minutes + "m" } else { minutes };
+            text::parse_duration(&spelled).map_err(|error| usage(format!("SPECTACLES_E2E_TIMEOUT_MIN: {error}")))
+        });
+        Ok(Setup {
+            app: app(&project)?,
+            pool: pool.map_or_else(sandboxed::pool, Ok)?,
+            timeout: self.timeout.or(minutes.transpose()?),
+            keep: self.keep,
+            sources,
+            deployment,
+            project,
+        })
+    }
+
+    fn save(&self, project: &Project, result: &RunResult) -> std::io::Result<PathBuf> {
+        let name = format!("{}-{}.json", Timestamp::now().strftime("%Y%m%d-%H%M%S"), std::process::id());
+        let path = match &self.output {
+            Some(path) => path.clone(),
+            None => project.scratch("results")?.join(name),
+        };
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        std::fs::write(&path, secret::masked_json(result) + "\n").map(|()| path)
+    }
+}
+
+/// What the staging repository is reset to.
+pub fn app(project: &Project) -> Result<files::Tree, Error> {
+    let folder = project.config.staging.app();
+    match files::tree(&project.root, folder) {
+        Ok(tree) if tree.is_empty() => Err(usage(format!("the staging app {folder} has no files"))),
+        outcome => outcome.map_err(|error| usage(format!("cannot read the staging app {folder}: {error}"))),
+    }
+}
+
+fn run_one(scenario: &Scenario, setup: &Setup, connection: &Connection, stop: &CancellationToken) -> ScenarioResult {
+    let progress = Progress::new(&scenario.name);
+    match connection.client(stop) {
+        Ok(client) => scenario::run(scenario, setup, &client, Rc::new(move |event| progress.show(event))),
+        Err(error) => {
+            let mut result = ScenarioResult::new(scenario);
+            result.add_failure(*Failure::new(Cause::Unobserved, error.message));
+            result
+        }
+    }
+}
+
+/// A `uses:` that names a commit which GitHub lacks would look like a broken pipeline.
+fn warn_if_unpushed(connection: &Connection, setup: &Setup, stop: &CancellationToken) {
+    let (Some(sha), Some(source), Ok(client)) =
+        (&setup.deployment.commit, setup.sources.first(), connection.client(stop))
+    else {
+        return;
+    };
+    client.set_deadline(Some(client.clock().now()));
+    if matches!(Repo::new(&client, source).has_commit(sha), Ok(false)) {
+        tracing::warn!(
+            "the token sees no commit {sha} in {source}; unless it is pushed, what the workflows use from it will not start"
+        );
+    }
+}

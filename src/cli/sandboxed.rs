@@ -1,0 +1,86 @@
+//! Gives a scenario a sandbox of its own.
+
+use secrecy::SecretString;
+use tokio_util::sync::CancellationToken;
+
+use super::Context;
+use super::exit::{Error, no_verdict, usage};
+use super::target::Connection;
+use crate::github::{Endpoint, Repo};
+use crate::project::RepoName;
+use crate::sandbox::{self, Sandbox};
+use crate::scenario::Setup;
+use crate::staging::setup::{Plan, Values};
+
+const PLACEHOLDER: &str = "placeholder";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Simulated pipeline")]
+pub struct Simulation {
+    /// Break the simulated pipeline in this way
+    #[arg(long, value_name = "NAME")]
+    fault: Option<String>,
+
+    /// Vary the simulated pipeline in a harmless way; `random` picks by the seed
+    #[arg(long = "variation", value_name = "NAME", value_delimiter = ',')]
+    variations: Vec<String>,
+
+    /// The seed of its delays and costs [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl Simulation {
+    pub fn is_asked_for(&self) -> bool {
+        self.fault.is_some() || !self.variations.is_empty() || self.seed.is_some()
+    }
+}
+
+pub fn pool() -> Result<Vec<RepoName>, Error> {
+    Ok(vec![sandbox::STAGING.parse().map_err(usage)?])
+}
+
+/// Starts a sandbox, provisions it as the config says, and lets `work` use it like any GitHub.
+pub fn run<T>(
+    context: &Context,
+    setup: &Setup,
+    simulation: &Simulation,
+    work: impl FnOnce(&Connection) -> T,
+) -> Result<T, Error> {
+    let config = &setup.project.config;
+    let options = sandbox::Options {
+        root: setup.project.root.clone(),
+        pipeline: Some(config.sandbox.pipeline.clone().unwrap_or_else(|| sandbox::PIPELINE.to_owned())),
+        fault: simulation.fault.clone(),
+        variations: simulation.variations.clone(),
+        seed: simulation.seed.unwrap_or(0),
+        real_time: false,
+        port: 0,
+    };
+    let sandbox = Sandbox::start(&context.runtime, options).map_err(usage)?;
+    let connection = Connection {
+        runtime: context.runtime.clone(),
+        endpoint: Endpoint::new(&context.runtime, sandbox.url(), &sandbox.admin_token().into()).map_err(no_verdict)?,
+        clock_url: sandbox.clock_url().map(str::to_owned),
+    };
+    let outcome = provision(&connection, setup).map(|()| work(&connection));
+    match sandbox.error() {
+        Some(error) => Err(usage(format!("the simulated pipeline's script failed: {error}"))),
+        None => outcome,
+    }
+}
+
+/// Real secrets have no business in a simulation, so whatever the sandbox lacks gets a placeholder.
+fn provision(connection: &Connection, setup: &Setup) -> Result<(), Error> {
+    let client = connection.client(&CancellationToken::new())?;
+    for repo in setup.pool.iter().map(|name| Repo::new(&client, name)) {
+        let (variables, secrets) = (repo.variables()?, repo.secret_names()?);
+        let values = Values {
+            variable: &|name| (!variables.contains_key(&name.to_uppercase())).then(|| PLACEHOLDER.to_owned()),
+            secret: &|name| (!secrets.contains(&name.to_uppercase())).then(|| SecretString::from(PLACEHOLDER)),
+        };
+        let plan = Plan::new(&repo, &setup.project.config.staging, &setup.sources, &values, false)?;
+        plan.steps.iter().try_for_each(|step| plan.apply(&repo, step))?;
+    }
+    Ok(())
+}

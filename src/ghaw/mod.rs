@@ -1,0 +1,14 @@
+//! What gh-aw writes: workflow sources, prompts, artifacts and transcripts. No network.
+
+pub mod artifacts;
+mod records;
+pub mod usage;
+
+/// The job that runs the agent, in every lock file.
+pub const AGENT_JOB: &str = "agent";
+/// The second model run, which inspects what the agent produced.
+pub const DETECTION_JOB: &str = "detection";
+/// The gate that checks the actor's role. When it refuses, the run is green and the agent skipped.
+pub const GATE_JOB: &str = "pre_activation";
+
+pub const WORKFLOWS_FOLDER: &str = ".github/workflows";

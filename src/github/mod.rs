@@ -1,0 +1,22 @@
+//! A blocking REST client for GitHub, on octocrab.
+
+mod actions;
+mod client;
+mod error;
+mod git;
+mod issues;
+mod model;
+mod pulls;
+mod repo;
+mod settings;
+mod transport;
+
+pub use actions::{Job, LATE_RUNS, Run};
+pub use client::{Client, Requests};
+pub use error::{Error, Result};
+pub use git::NewCommit;
+pub use issues::{Comment, Issue, LabelEvent};
+pub use pulls::{Merge, Pull};
+pub use repo::Repo;
+pub use settings::{Repository, Viewer};
+pub use transport::Endpoint;

@@ -1,0 +1,88 @@
+//! `expectations.yml`: what must be true when a scenario ends. An absent key asserts nothing.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::project::Glob;
+use crate::yaml;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Expectations {
+    /// The labels that the tracking issue is opened with.
+    #[serde(deserialize_with = "yaml::list")]
+    pub seed_labels: Vec<String>,
+    /// The label that the tracking issue ends with.
+    #[serde(deserialize_with = "yaml::parsed")]
+    pub terminal_label: Option<String>,
+    /// One more label that it must have at the end.
+    #[serde(deserialize_with = "yaml::parsed")]
+    pub require_label: Option<String>,
+    /// Labels that it must not have at the end.
+    #[serde(deserialize_with = "yaml::list")]
+    pub forbid_labels: Vec<String>,
+    /// Labels that it was given in this order. Others may come between.
+    #[serde(deserialize_with = "yaml::list")]
+    pub label_order: Vec<String>,
+    /// Globs that each match a file which this run added or changed on the default branch.
+    #[serde(deserialize_with = "yaml::list")]
+    pub artifacts: Vec<Glob>,
+    /// The headings that such files must have, by glob.
+    pub headings: BTreeMap<Glob, Headings>,
+    /// Whether the run writes a decision record under `decisions/`.
+    #[serde(deserialize_with = "yaml::parsed")]
+    pub adr: Option<Adr>,
+    pub prs: Pulls,
+    /// How long the scenario may take.
+    #[serde(deserialize_with = "yaml::duration")]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Headings(#[serde(deserialize_with = "yaml::list")] pub Vec<String>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Adr {
+    Required,
+    /// There may be none, but one that is written is checked.
+    Optional,
+    Forbidden,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pulls {
+    /// At least this many pull requests were opened.
+    #[serde(deserialize_with = "yaml::parsed")]
+    pub opened_min: Option<usize>,
+    /// Every one of them was merged.
+    #[serde(deserialize_with = "yaml::flag")]
+    pub all_merged: Option<bool>,
+    /// Exact counts, by the kinds that the pipeline's stdlib declares.
+    pub kinds: BTreeMap<String, Counts>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Counts {
+    #[serde(deserialize_with = "yaml::parsed")]
+    pub opened: Option<usize>,
+    #[serde(deserialize_with = "yaml::parsed")]
+    pub merged: Option<usize>,
+}
+
+impl FromStr for Adr {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_lowercase().as_str() {
+            "required" => Ok(Self::Required),
+            "optional" => Ok(Self::Optional),
+            "forbidden" => Ok(Self::Forbidden),
+            _ => Err("expected `required`, `optional` or `forbidden`"),
+        }
+    }
+}

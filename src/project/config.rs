@@ -1,0 +1,196 @@
+//! The settings in `spectacles.yml`. A key with no value counts as absent.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer, de};
+
+use super::Glob;
+use super::RepoName;
+use crate::yaml::{self, Scalar};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// This repository, as `uses:` lines and imports spell it. List old names too.
+    #[serde(deserialize_with = "yaml::list")]
+    pub source: Vec<RepoName>,
+    /// How long a scenario may take unless it says otherwise.
+    #[serde(deserialize_with = "yaml::duration")]
+    timeout: Option<Duration>,
+    pub staging: Staging,
+    pub deploy: Deploy,
+    pub watch: Watch,
+    pub cost: Cost,
+    pub sandbox: Sandbox,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Staging {
+    /// The pool. Each repository holds one scenario at a time.
+    #[serde(deserialize_with = "yaml::list")]
+    pub repositories: Vec<RepoName>,
+    /// The folder that the default branch is reset to.
+    app: Option<String>,
+    /// The labels that the pipeline needs.
+    #[serde(deserialize_with = "yaml::list")]
+    pub labels: Vec<String>,
+    /// Actions variables. `staging setup` reads one that has no value from the environment.
+    pub variables: BTreeMap<String, Option<Scalar>>,
+    /// Actions secrets, which `staging setup` reads from the environment.
+    #[serde(deserialize_with = "yaml::list")]
+    pub secrets: Vec<String>,
+    /// How long a run waits for a free repository.
+    #[serde(deserialize_with = "yaml::duration")]
+    lease_wait: Option<Duration>,
+    /// How many failed runs keep their tag.
+    #[serde(deserialize_with = "yaml::parsed")]
+    keep_tags: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Deploy {
+    /// What is copied to staging.
+    #[serde(deserialize_with = "yaml::parsed")]
+    pub mode: Option<DeployMode>,
+    /// The folder of wrapper workflows.
+    wrappers: Option<String>,
+    /// A shell command that compiles the lock files before they are copied.
+    pub compile: Option<String>,
+    /// Workflows to leave out, by file name without extension. `*` is a wildcard.
+    #[serde(deserialize_with = "yaml::list")]
+    pub exclude: Vec<Glob>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeployMode {
+    /// Copy the wrappers, and pin what they use from this repository to the commit.
+    Wrappers,
+    /// Copy the lock files too, and point the wrappers at the copies.
+    Locks,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Watch {
+    /// The time between two looks at GitHub.
+    #[serde(deserialize_with = "yaml::duration")]
+    poll: Option<Duration>,
+    /// How long nothing may run during a wait before the pipeline counts as dead.
+    #[serde(deserialize_with = "yaml::duration")]
+    settle: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Cost {
+    /// A scenario that costs more is flagged.
+    #[serde(deserialize_with = "dollars")]
+    warn_usd: Option<f64>,
+    /// A scenario that costs more is stopped.
+    #[serde(deserialize_with = "dollars")]
+    cap_usd: Option<f64>,
+    /// What the whole pool may spend in 24 hours.
+    #[serde(deserialize_with = "dollars")]
+    daily_usd: Option<f64>,
+    /// Dollars per million tokens, by model name or prefix.
+    pub prices: BTreeMap<String, Price>,
+    /// Dollars per minute, by runner label or prefix.
+    pub runners: BTreeMap<String, f64>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: f64,
+    pub cache_write: f64,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sandbox {
+    /// The script that simulates the pipeline.
+    pub pipeline: Option<String>,
+    /// The workflows that a sandbox run deploys when no `--ref` is given.
+    workflows: Option<String>,
+}
+
+impl Config {
+    pub fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_mins(30))
+    }
+}
+
+impl Staging {
+    pub fn app(&self) -> &str {
+        self.app.as_deref().unwrap_or("fixtures/staging")
+    }
+
+    pub fn lease_wait(&self) -> Duration {
+        self.lease_wait.unwrap_or(Duration::from_hours(1))
+    }
+
+    pub fn keep_tags(&self) -> usize {
+        self.keep_tags.unwrap_or(20).max(1)
+    }
+}
+
+impl Deploy {
+    pub fn wrappers(&self) -> &str {
+        self.wrappers.as_deref().unwrap_or("wrappers")
+    }
+}
+
+impl std::str::FromStr for DeployMode {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_lowercase().as_str() {
+            "wrappers" => Ok(Self::Wrappers),
+            "locks" => Ok(Self::Locks),
+            _ => Err("expected `wrappers` or `locks`"),
+        }
+    }
+}
+
+impl Watch {
+    pub fn poll(&self) -> Duration {
+        self.poll.unwrap_or(Duration::from_secs(5)).max(Duration::from_secs(1))
+    }
+
+    pub fn settle(&self) -> Duration {
+        self.settle.unwrap_or(Duration::from_secs(90))
+    }
+}
+
+impl Cost {
+    pub fn warn_usd(&self) -> f64 {
+        self.warn_usd.unwrap_or(5.0)
+    }
+
+    pub fn cap_usd(&self) -> f64 {
+        self.cap_usd.unwrap_or(20.0)
+    }
+
+    pub fn daily_usd(&self) -> f64 {
+        self.daily_usd.unwrap_or(60.0)
+    }
+}
+
+impl Sandbox {
+    pub fn workflows(&self) -> &str {
+        self.workflows.as_deref().unwrap_or("fixtures/sandbox/wrappers")
+    }
+}
+
+fn dollars<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    let Some(Scalar(text)) = Option::deserialize(deserializer)? else { return Ok(None) };
+    let amount = text.trim().trim_start_matches('$').parse::<f64>().ok().filter(|usd| usd.is_finite() && *usd >= 0.0);
+    amount
+        .map(Some)
+        .ok_or_else(|| de::Error::custom(format!("`{text}` is not an amount of dollars, such as 20 or 7.50")))
+}

@@ -1,0 +1,10 @@
+//! One scenario, from its files to its verdict.
+
+mod play;
+mod result;
+mod run;
+mod select;
+
+pub use result::{CostSummary, RunResult, ScenarioResult, Target, TargetKind, Verdict};
+pub use run::{Setup, run};
+pub use select::{Scenario, select};

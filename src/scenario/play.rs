@@ -1,0 +1,60 @@
+//! Runs a scenario's script to its verdict.
+
+use std::rc::Rc;
+
+use super::{Scenario, ScenarioResult};
+use crate::bindings::{self, Session};
+use crate::judge::Failure;
+use crate::script::{Diagnostic, Script, Watchdog};
+
+pub fn play(scenario: &Scenario, session: &Rc<Session>, result: &mut ScenarioResult) {
+    let repo = session.scene.repo();
+    let mut engine = bindings::engine();
+    bindings::attach(&mut engine, session);
+    let outcome = Script::compile(engine, &session.modules, &scenario.source).and_then(|script| script.run());
+    result.started_at = Some(session.started_at);
+    result.duration_s = repo.client.clock().since(session.started_at).as_secs();
+    session.clear_deadlines();
+
+    // A loop's termination can be swallowed on the way out, so the script's own result is not trusted.
+    let swallowed = session.was_looping().then(|| Diagnostic::new(Watchdog::MESSAGE));
+    if let Some(error) = outcome.err().or(swallowed) {
+        blame_script(session, error);
+    } else if session.journal.borrow().assertions == 0 {
+        session.stop_with(
+            Failure::of_script("the script asserts nothing: it needs a `wait_for`, a `hold` or an `expect`"),
+            Vec::new(),
+        );
+    } else if session.journal.borrow().failures.is_empty()
+        && let Err(mut failure) = session.drain()
+    {
+        failure.phase = session.journal.borrow().phases.last().map(|phase| phase.name.clone());
+        result.duration_s = repo.client.clock().since(session.started_at).as_secs();
+        session.stop_with(failure, Vec::new());
+    }
+
+    let journal = session.journal.borrow();
+    result.final_state.clone_from(&journal.state);
+    result.issue_url = journal.tracking_issue.as_ref().map(|(_, url)| url.clone());
+    result.phases.clone_from(&journal.phases);
+    result.moves.clone_from(&journal.moves);
+    result.failures.clone_from(&journal.failures);
+    result.conclude();
+}
+
+fn blame_script(session: &Session, error: Diagnostic) {
+    let mut journal = session.journal.borrow_mut();
+    if session.has_stopped() {
+        // What stopped the script between two host calls learns its place only now.
+        journal.failures.last_mut().filter(|failure| failure.trace.is_empty()).into_iter().for_each(|failure| {
+            failure.trace.clone_from(&error.trace);
+        });
+        return;
+    }
+    let mut failure: Box<Failure> = error.into();
+    // The error has unwound its phases, the innermost first.
+    failure.phase =
+        journal.phases.iter().rev().take_while(|phase| !phase.passed).last().map(|phase| phase.name.clone());
+    drop(journal);
+    session.stop_with(failure, Vec::new());
+}

@@ -1,0 +1,142 @@
+//! Finds the mistakes that Rhai would report only on reaching them, or never.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rhai::{AST, ASTNode, Expr, FnAccess, FnCallExpr, FnNamespace, Position, Stmt};
+
+use super::resolver::{imports, name_of};
+use super::{Diagnostic, Location, Script};
+use crate::text;
+
+/// Calls that the interpreter handles itself.
+const KEYWORDS: [&str; 10] =
+    ["print", "debug", "type_of", "Fn", "call", "curry", "is_shared", "is_def_var", "is_def_fn", "eval"];
+
+/// The numbers of arguments that each function takes, by name.
+type Functions = BTreeMap<String, BTreeSet<usize>>;
+
+struct Call {
+    namespace: String,
+    name: String,
+    arguments: usize,
+    is_method: bool,
+    position: Position,
+}
+
+impl Script {
+    /// Every problem in the script and its imports, also in branches that never run.
+    pub fn lint(&self) -> Vec<Diagnostic> {
+        let (native, own) = (self.native_functions(true), self.native_functions(false));
+        let files = self.modules.files();
+        let mut problems = Vec::new();
+        for (file, ast) in files.iter() {
+            let mut scopes = native.clone();
+            add_defined(scopes.entry(String::new()).or_default(), ast, true);
+            for import in imports(ast) {
+                if let Some(module) = import.path.and_then(|path| files.get(&name_of(file, &path)?)) {
+                    add_defined(scopes.entry(import.alias).or_default(), module, false);
+                }
+            }
+            for call in calls(ast) {
+                let message = scopes.get(&call.namespace).and_then(|known| call.problem(known));
+                problems.extend(
+                    message.map(|message| Diagnostic::new(message).within(self.modules.locate(file, call.position))),
+                );
+            }
+            for defined in ast.iter_functions() {
+                let is_native = |scope: &Functions| {
+                    scope.get(defined.name).is_some_and(|counts| counts.contains(&defined.params.len()))
+                };
+                if *file == self.name && own.get("").is_some_and(is_native) {
+                    let message = format!(
+                        "`{}` would replace the built-in of that name, also inside imported modules; rename it",
+                        defined.name
+                    );
+                    problems.push(
+                        Diagnostic::new(message).within(self.modules.find(file, &format!("fn {}", defined.name))),
+                    );
+                }
+            }
+        }
+        problems
+    }
+
+    /// Where the script itself first calls `namespace::name`.
+    pub fn first_call(&self, namespace: &str, name: &str) -> Option<Location> {
+        let call = calls(&self.ast).into_iter().find(|call| call.namespace == namespace && call.name == name)?;
+        self.modules.locate(&self.name, call.position)
+    }
+
+    /// By namespace; the global one is named "".
+    fn native_functions(&self, with_standard: bool) -> BTreeMap<String, Functions> {
+        let functions = self.engine.collect_fn_metadata(
+            None,
+            |info| {
+                let namespace = if info.metadata.namespace == FnNamespace::Global { "" } else { &info.namespace };
+                Some((namespace.to_owned(), info.metadata.name.to_string(), info.metadata.num_params))
+            },
+            with_standard,
+        );
+        let mut scopes: BTreeMap<String, Functions> = BTreeMap::new();
+        for (namespace, name, arguments) in functions {
+            scopes.entry(namespace).or_default().entry(name).or_default().insert(arguments);
+        }
+        scopes
+    }
+}
+
+fn add_defined(scope: &mut Functions, ast: &AST, with_private: bool) {
+    for defined in ast.iter_functions().filter(|defined| with_private || defined.access == FnAccess::Public) {
+        scope.entry(defined.name.to_owned()).or_default().insert(defined.params.len());
+    }
+}
+
+fn calls(ast: &AST) -> Vec<Call> {
+    let mut calls = Vec::new();
+    let mut note = |call: &FnCallExpr, is_method: bool, position: Position| {
+        if call.op_token.is_none()
+            && call.name.starts_with(char::is_alphabetic)
+            && !KEYWORDS.contains(&call.name.as_str())
+        {
+            let (namespace, name) = (call.namespace.to_string(), call.name.to_string());
+            calls.push(Call { namespace, name, arguments: call.args.len(), is_method, position });
+        }
+    };
+    ast.walk(&mut |nodes| {
+        match nodes.last() {
+            Some(ASTNode::Stmt(Stmt::FnCall(call, at)) | ASTNode::Expr(Expr::FnCall(call, at))) => {
+                note(call, false, *at)
+            }
+            Some(ASTNode::Expr(Expr::MethodCall(call, at))) => note(call, true, *at),
+            _ => {}
+        }
+        true
+    });
+    calls.sort_by_key(|call| call.position);
+    calls.dedup_by(|a, b| a.position == b.position && a.name == b.name);
+    calls
+}
+
+impl Call {
+    fn problem(&self, known: &Functions) -> Option<String> {
+        let prefix = if self.namespace.is_empty() { String::new() } else { format!("{}::", self.namespace) };
+        let Some(counts) = known.get(&self.name) else {
+            let callable = known.keys().map(String::as_str).filter(|name| !name.contains('$'));
+            let advice = match text::nearest(&self.name, callable) {
+                _ if known.contains_key(&format!("get${}", self.name)) => {
+                    "; it is a property, so leave out the `()`".to_owned()
+                }
+                Some(nearest) => format!("; did you mean `{prefix}{nearest}`?"),
+                None => String::new(),
+            };
+            return Some(format!("unknown function `{prefix}{}`{advice}", self.name));
+        };
+        // A method's receiver is a native function's first argument, but a script function's `this`.
+        let receiver = usize::from(self.is_method);
+        if counts.contains(&(self.arguments + receiver)) || counts.contains(&self.arguments) {
+            return None;
+        }
+        let counts: Vec<String> = counts.iter().map(|count| count.saturating_sub(receiver).to_string()).collect();
+        Some(format!("`{prefix}{}` takes {} argument(s), not {}", self.name, counts.join(" or "), self.arguments))
+    }
+}
