@@ -56,7 +56,8 @@ pub fn stalled(
         let is_later = |other: &&Tracked| other.run.id > cancelled.run.id && other.run.path == cancelled.run.path;
         runs.iter().filter(is_later).any(|other| other.agent_job().is_some())
     };
-    let clues: [(&str, &dyn Fn(&Tracked) -> bool); 4] = [
+    type Clue<'a> = (&'a str, &'a dyn Fn(&Tracked) -> bool);
+    let clues: [Clue; 4] = [
         ("was cancelled, and no run took its place", &|tracked| tracked.was_cancelled() && !has_successor(tracked)),
         ("finished green, but its agent job was skipped", &|tracked| tracked.refusing_gate().is_some()),
         ("ran its agent and finished without that", &|tracked| tracked.agent_job().is_some()),
