@@ -1,12 +1,14 @@
 //! The one place that parses YAML.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer};
 pub use serde_yaml::Value;
 
@@ -37,7 +39,8 @@ pub fn read<T: DeserializeOwned>(path: &Path, name: &str) -> Result<T, Error> {
 /// Parses decoded text, refusing duplicate keys and applying `<<` merges.
 pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T, Error> {
     let explain = |error: serde_yaml::Error| explain(&error, name);
-    Budget(&Cell::new(MAX_EXPANDED_BYTES)).deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
+    let budget = Budget { left: &Cell::new(MAX_EXPANDED_BYTES), sibling_keys: None };
+    budget.deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
     let mut value: Value = serde_yaml::from_str(text).map_err(explain)?;
     value.apply_merge().map_err(explain)?;
     T::deserialize(value).map_err(|error| {
@@ -70,68 +73,111 @@ pub struct Scalar(pub String);
 
 impl<'de> Deserialize<'de> for Scalar {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        scalar(&Value::deserialize(deserializer)?).map(Self)
+        deserializer.deserialize_any(Convert(|value| scalar(&value).map(Self)))
     }
 }
 
 /// For `deserialize_with`: a list, a single item, or nothing.
 pub fn list<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<Vec<T>, D::Error> {
-    match Value::deserialize(deserializer)? {
-        Value::Null => Ok(Vec::new()),
-        Value::Sequence(items) => items.iter().filter(|item| !item.is_null()).map(parse_scalar).collect(),
-        single => Ok(vec![parse_scalar(&single)?]),
-    }
+    deserializer.deserialize_any(Convert(|value| match value {
+        Value::Sequence(items) => items.iter().filter_map(|item| optional(item).transpose()).collect(),
+        // Read as one item, `a, b` would match nothing, and so would forbid nothing. Braces are a glob's.
+        Value::String(text) if text.contains(',') && !text.contains('{') => Err(format!(
+            "`{text}` could be one item or several; write `[{text}]` for several, or `[\"{text}\"]` for one"
+        )),
+        single => Ok(optional(&single)?.into_iter().collect()),
+    }))
 }
 
 /// For `deserialize_with`: an optional value, quoted or not.
 pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<Option<T>, D::Error> {
-    Option::<Value>::deserialize(deserializer)?.filter(|value| value != "").as_ref().map(parse_scalar).transpose()
+    deserializer.deserialize_any(Convert(|value| optional(&value)))
 }
 
 /// For `deserialize_with`: an optional `true` or `false`, or one of their older YAML spellings.
 pub fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
-    let Some(word) = parsed::<D, String>(deserializer)? else { return Ok(None) };
-    match word.to_lowercase().as_str() {
-        "true" | "yes" | "on" => Ok(Some(true)),
-        "false" | "no" | "off" => Ok(Some(false)),
-        _ => Err(de::Error::custom(format!("`{word}` is neither true nor false"))),
-    }
+    let meaning = |word: String| match word.to_lowercase().as_str() {
+        "true" | "yes" | "on" => Ok(true),
+        "false" | "no" | "off" => Ok(false),
+        _ => Err(format!("`{word}` is neither true nor false")),
+    };
+    deserializer.deserialize_any(Convert(|value| optional(&value)?.map(meaning).transpose()))
 }
 
 /// For `deserialize_with`: an optional duration such as `45m`.
 pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    let spelled = parsed::<D, String>(deserializer)?;
-    spelled.map(|spelled| text::parse_duration(&spelled).map_err(de::Error::custom)).transpose()
+    deserializer
+        .deserialize_any(Convert(|value| optional::<String>(&value)?.as_deref().map(text::parse_duration).transpose()))
 }
 
-fn parse_scalar<T: FromStr<Err: Display>, E: de::Error>(value: &Value) -> Result<T, E> {
-    let text = scalar(value)?;
-    text.trim().parse().map_err(|error| match format!("{error}") {
-        named if named.contains(&text) => E::custom(named),
-        reason => E::custom(format!("`{text}`: {reason}")),
-    })
+/// A blank value counts as absent.
+fn optional<T: FromStr<Err: Display>>(value: &Value) -> Result<Option<T>, String> {
+    let text = if value.is_null() { String::new() } else { scalar(value)? };
+    let text = Some(text.trim()).filter(|text| !text.is_empty());
+    let parse = |text: &str| {
+        text.parse().map_err(|error| match format!("{error}") {
+            named if named.contains(text) => named,
+            reason => format!("`{text}`: {reason}"),
+        })
+    };
+    text.map(parse).transpose()
 }
 
-fn scalar<E: de::Error>(value: &Value) -> Result<String, E> {
+fn scalar(value: &Value) -> Result<String, String> {
     match value {
         Value::String(text) => Ok(text.clone()),
         Value::Number(number) => Ok(number.to_string()),
         Value::Bool(flag) => Ok(flag.to_string()),
-        Value::Mapping(_) => Err(E::custom("expected text, found a map; quote text that contains `: `")),
-        _ => Err(E::custom("expected a single value")),
+        Value::Mapping(_) => Err("expected text, found a map; quote text that contains `: `".to_owned()),
+        _ => Err("expected a single value".to_owned()),
     }
 }
 
-/// Walks a document without building it, and fails once its aliases have expanded too far.
+/// Converts a value while the parser still stands on it, so that an error gets its key and its line.
+struct Convert<F>(F);
+
+macro_rules! convert {
+    ($($method:ident($kind:ty)),*) => {
+        $(fn $method<E: de::Error>(self, value: $kind) -> Result<T, E> { self.0(value.into()).map_err(E::custom) })*
+    };
+}
+
+impl<'de, T, F: FnOnce(Value) -> Result<T, String>> de::Visitor<'de> for Convert<F> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a value")
+    }
+
+    convert!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn visit_unit<E: de::Error>(self) -> Result<T, E> {
+        self.0(Value::Null).map_err(E::custom)
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<T, A::Error> {
+        self.0(Value::deserialize(SeqAccessDeserializer::new(items))?).map_err(de::Error::custom)
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, entries: A) -> Result<T, A::Error> {
+        self.0(Value::deserialize(MapAccessDeserializer::new(entries))?).map_err(de::Error::custom)
+    }
+}
+
+/// Walks a document without building it, and fails once its aliases have expanded too far. It also finds
+/// repeated keys, which serde_yaml would report at the first line of their map.
 #[derive(Clone, Copy)]
-struct Budget<'a>(&'a Cell<usize>);
+struct Budget<'a> {
+    left: &'a Cell<usize>,
+    sibling_keys: Option<&'a RefCell<HashSet<String>>>,
+}
 
 impl Budget<'_> {
     fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
-        let left = self.0.get().checked_sub(bytes).ok_or_else(|| {
+        let left = self.left.get().checked_sub(bytes).ok_or_else(|| {
             E::custom(format!("the document expands past the limit of {} MiB", MAX_EXPANDED_BYTES >> 20))
         })?;
-        self.0.set(left);
+        self.left.set(left);
         Ok(())
     }
 }
@@ -161,6 +207,9 @@ impl<'de> de::Visitor<'de> for Budget<'_> {
     accept!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_unit(), visit_none());
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
+        if self.sibling_keys.is_some_and(|keys| !keys.borrow_mut().insert(text.to_owned())) {
+            return Err(E::custom(format!("duplicate key `{text}`")));
+        }
         self.spend(text.len())
     }
 
@@ -170,7 +219,8 @@ impl<'de> de::Visitor<'de> for Budget<'_> {
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        while entries.next_entry_seed(self, self)?.is_some() {}
+        let keys = RefCell::default();
+        while entries.next_entry_seed(Budget { sibling_keys: Some(&keys), ..self }, self)?.is_some() {}
         Ok(())
     }
 }

@@ -16,8 +16,11 @@ use crate::script::Native;
 pub mod api {
     /// Fails unless `condition` is true.
     #[rhai_fn(return_raw, volatile)]
-    pub fn expect(context: NativeCallContext, condition: bool, what: &str) -> Native<()> {
-        check(&context, || Ok((!condition).then(|| Failure::of_pipeline(format!("expected {what}")))))
+    pub fn expect(context: NativeCallContext, condition: Dynamic, what: &str) -> Native<()> {
+        check(&context, || match condition.as_bool() {
+            Ok(holds) => Ok((!holds).then(|| Failure::of_pipeline(format!("expected {what}")))),
+            Err(_) => Err(Failure::of_script(format!("`expect` needs true or false, not {}", show(&condition)))),
+        })
     }
 
     /// Checks `issue` and the repository against an `expectations.yml`, and reports every failure.
@@ -69,9 +72,14 @@ pub mod api {
 
     /// Fails unless the regular expression `pattern` matches somewhere in `actual`.
     #[rhai_fn(return_raw, volatile)]
-    pub fn expect_match(context: NativeCallContext, actual: &str, pattern: &str, what: &str) -> Native<()> {
-        compare(&context, what, "it to match ", &actual.into(), &pattern.into(), |_, _| {
-            Ok(strings::regex(pattern).map_err(Failure::of_script)?.is_match(actual))
+    pub fn expect_match(context: NativeCallContext, actual: Dynamic, pattern: &str, what: &str) -> Native<()> {
+        compare(&context, what, "it to match ", &actual, &pattern.into(), |text, shown_pattern| {
+            let regex = strings::regex(pattern).map_err(Failure::of_script)?;
+            match text.read_lock::<ImmutableString>() {
+                Some(text) => Ok(regex.is_match(&text)),
+                None if text.is_unit() => Ok(false),
+                None => Err(incomparable(text, shown_pattern)),
+            }
         })
     }
 

@@ -157,6 +157,9 @@ fn run_map(tracked: &Tracked) -> Dynamic {
 fn read_file(session: &Session, path: &str, revision: &str) -> Step<Dynamic> {
     let inside = files::join("", path).filter(|path| !path.is_empty());
     let inside = inside.ok_or_else(|| Failure::of_script(format!("`{path}` is not a path inside the repository")))?;
+    if session.repo().is_folder(&inside, revision)? {
+        return Err(Failure::of_script(format!("`{path}` is a folder, not a file")));
+    }
     let file = session.repo().contents(&inside, revision)?;
     session.saw(inside, if file.is_some() { "exists" } else { "does not exist" }.to_owned());
     Ok(file.map(|file| text::decode(&file.bytes).into()).unwrap_or_default())

@@ -48,6 +48,8 @@ pub struct Session {
     pub(super) softness: Cell<usize>,
     open_phases: RefCell<Vec<(String, Timestamp)>>,
     stretch: Cell<Stretch>,
+    /// Also counts the moves that are too small for the journal.
+    moves: Cell<usize>,
     has_stopped: Cell<bool>,
 }
 
@@ -90,6 +92,7 @@ impl Session {
             softness: Cell::default(),
             open_phases: RefCell::default(),
             stretch: Cell::new(Stretch::new(&client, 0)),
+            moves: Cell::default(),
             has_stopped: Cell::default(),
             scene,
             settings,
@@ -148,7 +151,7 @@ impl Session {
     }
 
     fn check_flood(&self) -> Step<()> {
-        let (then, now) = (self.stretch.get(), Stretch::new(self.client(), self.journal.borrow().moves.len()));
+        let (then, now) = (self.stretch.get(), Stretch::new(self.client(), self.moves.get()));
         let time = then.since.elapsed().saturating_sub(now.blind - then.blind);
         if now.requests - then.requests > FLOOD_REQUESTS
             || (now.moves - then.moves > FLOOD_MOVES.0 && time > FLOOD_MOVES.1)
@@ -161,7 +164,7 @@ impl Session {
     /// Notes that the script has really waited.
     pub(super) fn rested(&self) {
         self.watchdog.reset();
-        self.stretch.set(Stretch::new(self.client(), self.journal.borrow().moves.len()));
+        self.stretch.set(Stretch::new(self.client(), self.moves.get()));
     }
 
     pub(super) fn trace(&self, context: &NativeCallContext) -> Vec<Location> {
@@ -209,6 +212,7 @@ impl Session {
     pub(super) fn make_move<T>(&self, write: impl FnOnce(&Repo) -> Step<(T, Option<String>)>) -> Step<T> {
         self.check_deadlines(Duration::ZERO)?;
         self.lease.keep()?;
+        self.moves.set(self.moves.get() + 1);
         let (result, text) = write(self.repo())?;
         if let Some(text) = text {
             self.quiet.borrow_mut().moved(self.client(), &text);

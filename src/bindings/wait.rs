@@ -5,6 +5,7 @@ use std::time::Duration;
 use rhai::plugin::*;
 use rhai::{Array, FnPtr};
 
+use super::value::{magnitude, show};
 use super::waiting::Scope;
 use super::{Session, Step, host, session};
 use crate::judge::Failure;
@@ -78,7 +79,7 @@ pub mod api {
         })
     }
 
-    /// Lets `duration` pass, a second at least, while the pipeline is watched for failures.
+    /// Lets `duration` pass, give or take a second, while the pipeline is watched for failures.
     #[rhai_fn(return_raw, volatile)]
     pub fn sleep(context: NativeCallContext, duration: Duration) -> Native<()> {
         let until = clock::later(session(&context)?.now(), duration);
@@ -124,7 +125,8 @@ fn rest(session: &Session, until: jiff::Timestamp) -> Step<Option<()>> {
 }
 
 fn is_met(value: &Dynamic) -> Step<bool> {
-    if value.is_int() || value.is_float() || value.is_fnptr() {
+    if magnitude(value).is_some() || value.is_fnptr() {
+        let value = show(value);
         return Err(Failure::of_script(format!(
             "a condition gave {value}, which is neither met nor unmet; compare it"
         )));

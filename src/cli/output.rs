@@ -16,7 +16,8 @@ pub fn err(text: &str) {
 }
 
 pub fn json(document: &impl Serialize) {
-    let _ = writeln!(io::stdout(), "{}", secret::masked_json(document));
+    // An Actions runner obeys `##[` anywhere in a line. It can only be inside a string, where an escape is the same text.
+    let _ = writeln!(io::stdout(), "{}", secret::masked_json(document).replace("##[", r"##\u005b"));
 }
 
 /// Masks secrets, and defuses what a terminal or an Actions runner would take for a command.

@@ -44,7 +44,7 @@ fn say(line: &str) {
 pub struct Progress {
     name: String,
     spinner: ProgressBar,
-    phase: RefCell<String>,
+    open_phases: RefCell<Vec<String>>,
     status: RefCell<String>,
 }
 
@@ -55,7 +55,7 @@ impl Progress {
         if !SPINNERS.is_hidden() {
             spinner.enable_steady_tick(Duration::from_millis(120));
         }
-        Self { name: name.to_owned(), spinner, phase: RefCell::default(), status: RefCell::default() }
+        Self { name: name.to_owned(), spinner, open_phases: RefCell::default(), status: RefCell::default() }
     }
 
     pub fn show(&self, event: Event) {
@@ -63,17 +63,19 @@ impl Progress {
             Event::Status(text) if self.status.replace(text.to_owned()) == text => {}
             Event::Status(text) if SPINNERS.is_hidden() => self.line(text),
             Event::Status(text) => self.spinner.set_message(output::printable(text)),
-            Event::PhaseStarted(name) => {
-                self.phase.replace(format!("{name}: "));
-            }
+            Event::PhaseStarted(name) => self.open_phases.borrow_mut().push(name.to_owned()),
             Event::PhaseEnded(phase) => {
                 let time = text::duration(clock::between(phase.started_at, phase.ended_at));
                 self.line(&format!("{}: {} after {time}", phase.name, if phase.passed { "done" } else { "FAILED" }));
-                self.phase.take();
+                self.open_phases.borrow_mut().pop();
             }
-            Event::Moved(made) => self.line(&format!("{}{}", self.phase.borrow(), made.text)),
-            Event::Waiting(what) => self.show(Event::Status(&format!("{}waiting for {what}", self.phase.borrow()))),
+            Event::Moved(made) => self.line(&format!("{}{}", self.phase(), made.text)),
+            Event::Waiting(what) => self.show(Event::Status(&format!("{}waiting for {what}", self.phase()))),
         }
+    }
+
+    fn phase(&self) -> String {
+        self.open_phases.borrow().last().map(|name| format!("{name}: ")).unwrap_or_default()
     }
 
     fn line(&self, text: &str) {

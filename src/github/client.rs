@@ -133,13 +133,13 @@ impl Client {
 
     pub(super) fn read(&self, path: &str, expected: &[u16]) -> Result<Rc<Reply>> {
         let known = self.cache.borrow().get(path).cloned();
-        if let Some((_, reply)) = known.filter(|(moment, _)| *moment == self.moment.get()) {
+        if let Some((_, reply)) = known.filter(|(moment, _)| *moment == self.moment.get())
+            && (reply.is_success() || expected.contains(&reply.status))
+        {
             return Ok(reply);
         }
         let reply = self.repeatable(&Request { method: Method::GET, path, body: None, expected })?;
-        if reply.status == 200 {
-            self.cache.borrow_mut().insert(path.to_owned(), (self.moment.get(), reply.clone()));
-        }
+        self.cache.borrow_mut().insert(path.to_owned(), (self.moment.get(), reply.clone()));
         Ok(reply)
     }
 
@@ -254,7 +254,7 @@ impl Client {
             self.pace_write()?;
         }
         let known = self.cache.borrow().get(request.path).filter(|_| is_read).map(|(_, reply)| reply.clone());
-        let etag = known.as_ref().and_then(|reply| reply.header("etag"));
+        let etag = known.as_ref().filter(|reply| reply.is_success()).and_then(|reply| reply.header("etag"));
         let mut reply = self.exchange(request, request.path, etag)?;
         // A renamed repository redirects.
         if let Some(moved) = reply.as_ref().ok().filter(|reply| matches!(reply.status, 301 | 307 | 308)) {

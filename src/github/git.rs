@@ -173,9 +173,13 @@ impl Repo {
         decode(&self.get::<Encoded>(&format!("git/blobs/{}", segment(sha)))?.content)
     }
 
+    pub fn is_folder(&self, path: &str, reference: &str) -> Result<bool> {
+        Ok(self.find::<Value>(&contents_path(path, reference))?.is_some_and(|found| found.is_array()))
+    }
+
     /// A file at a branch or commit.
     pub fn contents(&self, path: &str, reference: &str) -> Result<Option<Contents>> {
-        let found = self.find::<Encoded>(&format!("contents/{}?ref={}", segments(path), segment(reference)))?;
+        let found = self.find::<Encoded>(&contents_path(path, reference))?;
         let Some(file) = found else { return Ok(None) };
         // Over 1 MB the content is left out.
         let bytes = if file.encoding == "base64" { decode(&file.content)? } else { self.blob(&file.sha)? };
@@ -205,6 +209,10 @@ impl Repo {
             },
         )
     }
+}
+
+fn contents_path(path: &str, reference: &str) -> String {
+    format!("contents/{}?ref={}", segments(path), segment(reference))
 }
 
 fn decode(content: &str) -> Result<Vec<u8>> {

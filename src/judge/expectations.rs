@@ -74,6 +74,38 @@ pub struct Counts {
     pub merged: Option<usize>,
 }
 
+impl Expectations {
+    /// Whether it says anything of the end, rather than only how to start and for how long to wait.
+    pub fn has_checks(&self) -> bool {
+        let Self {
+            seed_labels: _,
+            timeout: _,
+            terminal_label,
+            require_label,
+            forbid_labels,
+            label_order,
+            artifacts,
+            headings,
+            adr,
+            prs,
+        } = self;
+        let Pulls { opened_min, all_merged, kinds } = prs;
+        let absent = [
+            terminal_label.is_none(),
+            require_label.is_none(),
+            forbid_labels.is_empty(),
+            label_order.is_empty(),
+            artifacts.is_empty(),
+            headings.is_empty(),
+            adr.is_none(),
+            opened_min.is_none(),
+            *all_merged != Some(true),
+            kinds.is_empty(),
+        ];
+        absent.contains(&false)
+    }
+}
+
 impl FromStr for Adr {
     type Err = &'static str;
 

@@ -112,6 +112,15 @@ impl Scenario {
                 problems.push(Diagnostic { message, trace: vec![call] });
             }
         }
+        if fixture.expectations.as_ref().is_some_and(Expectations::has_checks)
+            && !script.ever_calls("fixture", "expectations")
+        {
+            problems.push(Diagnostic::new(format!(
+                "{} never checks {}; end it with `expect(issue, fixture::expectations());`",
+                source.name,
+                display_name(project, &stem.join(EXPECTATIONS_FILE))
+            )));
+        }
         let scenario = Self { name: name_of(stem), description: script.description(), source, fixture };
         if problems.is_empty() { Ok(scenario) } else { Err(problems) }
     }

@@ -67,6 +67,11 @@ impl Script {
         self.modules.locate(&self.name, call.position)
     }
 
+    /// Whether the script or anything that it imports calls `namespace::name`.
+    pub fn ever_calls(&self, namespace: &str, name: &str) -> bool {
+        self.modules.files().values().flat_map(calls).any(|call| call.namespace == namespace && call.name == name)
+    }
+
     /// By namespace; the global one is named "".
     fn native_functions(&self, with_standard: bool) -> BTreeMap<String, Functions> {
         let functions = self.engine.collect_fn_metadata(
