@@ -1,4 +1,7 @@
+mod expectations;
+mod github_client;
 mod project;
+mod run_output;
 mod sandbox_actions;
 mod sandbox_clock;
 mod sandbox_git;
@@ -7,4 +10,8 @@ mod sandbox_rest;
 mod sandbox_staging;
 mod sandbox_trouble;
 mod scenarios;
+mod script_api;
+mod script_confinement;
+mod script_verdicts;
+mod scripted;
 mod server;
