@@ -35,7 +35,7 @@ pub fn read(path: &Path) -> io::Result<String> {
     let bytes = read_bytes(path, MAX_FILE_BYTES)?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (_, _, true) => Err(io::Error::other("it is not valid UTF-8; save it as UTF-8")),
-        (text, _, false) => Ok(text.replace("\r\n", "\n")),
+        (text, _, false) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
     }
 }
 

@@ -38,7 +38,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, name: &str) -> Result<T, Error> {
 
 /// Parses decoded text, refusing duplicate keys and applying `<<` merges.
 pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T, Error> {
-    let explain = |error: serde_yaml::Error| explain(&error, name);
+    let explain = |error: serde_yaml::Error| explain(&error, text, name);
     let budget = Budget { left: &Cell::new(MAX_EXPANDED_BYTES), sibling_keys: None };
     budget.deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
     let mut value: Value = serde_yaml::from_str(text).map_err(explain)?;
@@ -50,9 +50,12 @@ pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T, Error> {
     })
 }
 
-fn explain(error: &serde_yaml::Error, name: &str) -> Error {
+fn explain(error: &serde_yaml::Error, source: &str, name: &str) -> Error {
     let full = error.to_string();
     let message = full.split(" at line ").next().unwrap_or(&full);
+    let line = error.location().map(|at| at.line());
+    let has_tab =
+        line.and_then(|line| source.lines().nth(line.checked_sub(1)?)).is_some_and(|text| text.starts_with('\t'));
     let message = match message.split_once("unknown field ") {
         Some((_, rest)) => {
             let mut quoted = rest.split('`').skip(1).step_by(2);
@@ -62,9 +65,10 @@ fn explain(error: &serde_yaml::Error, name: &str) -> Error {
                 None => format!("unknown key `{key}`"),
             }
         }
+        None if has_tab => format!("{message}; indent with spaces, not tabs"),
         None => message.to_owned(),
     };
-    Error { file: name.to_owned(), line: error.location().map(|at| at.line()), message }
+    Error { file: name.to_owned(), line, message }
 }
 
 /// The text of a string, a number or a boolean.

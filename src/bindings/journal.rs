@@ -37,6 +37,8 @@ pub struct Journal {
     pub moves: Vec<Move>,
     pub failures: Vec<Failure>,
     pub assertions: usize,
+    /// The innermost phase that an error has just left. It is forgotten if the script carries on.
+    pub unwound_phase: Option<String>,
     /// The first issue that the script opened, and its URL.
     pub tracking_issue: Option<(u64, String)>,
     /// That issue's state when it was last seen.

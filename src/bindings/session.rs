@@ -142,6 +142,7 @@ impl Session {
         if self.has_stopped() {
             return Err(Failure::of_script("the scenario has ended"));
         }
+        self.journal.borrow_mut().unwound_phase = None;
         let (started, requests) = (Instant::now(), self.client().requests().total);
         let outcome = work(self);
         if self.client().requests().total > requests {
@@ -224,6 +225,7 @@ impl Session {
     }
 
     pub(super) fn enter_phase(&self, name: &str) {
+        self.journal.borrow_mut().unwound_phase = None;
         self.open_phases.borrow_mut().push((name.to_owned(), self.now()));
         (self.notify)(Event::PhaseStarted(name));
     }

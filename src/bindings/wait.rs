@@ -23,6 +23,8 @@ pub mod api {
         let outcome = body.call_within_context(&context, ());
         let passed = outcome.is_ok() && session.journal.borrow().failures.len() == failures;
         session.leave_phase(passed);
+        let unwound = &mut session.journal.borrow_mut().unwound_phase;
+        *unwound = outcome.is_err().then(|| unwound.take().unwrap_or_else(|| name.to_owned()));
         outcome
     }
 

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use http::Method;
+use http::uri::PathAndQuery;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -56,7 +57,8 @@ impl Repo {
     pub(super) fn path(&self, rest: &str) -> Result<String> {
         let decoded = percent_decode_str(rest.split('?').next().unwrap_or_default()).decode_utf8_lossy();
         let climbs = decoded.split(['/', '\\']).any(|segment| matches!(segment, "." | ".."));
-        if climbs || rest.contains('#') || !rest.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let is_url = rest.is_ascii() && !rest.contains('#') && format!("/{rest}").parse::<PathAndQuery>().is_ok();
+        if climbs || !is_url {
             return Err(Error::Unusable(format!("`{rest}` is not a path inside {}", self.name)));
         }
         Ok(format!("/repos/{}{}{rest}", self.name, if rest.is_empty() { "" } else { "/" }))

@@ -52,9 +52,7 @@ fn blame_script(session: &Session, error: Diagnostic) {
         return;
     }
     let mut failure: Box<Failure> = error.into();
-    // The error has unwound its phases, the innermost first.
-    failure.phase =
-        journal.phases.iter().rev().take_while(|phase| !phase.passed).last().map(|phase| phase.name.clone());
+    failure.phase = journal.unwound_phase.take();
     drop(journal);
     session.stop_with(failure, Vec::new());
 }

@@ -103,6 +103,7 @@ fn a_mistake_is_named_with_its_line() {
         ("adr: maybe", ":3: adr: `maybe`: expected"),
         ("artifacts: ['a[']", ":3: artifacts: error parsing glob"),
         ("forbid_labels: a, b", ":3: forbid_labels: `a, b` could be one item or several"),
+        ("prs:\n\topened_min: 1", ":4: found character that cannot start any token; indent with spaces"),
         ("seed_labels: [b]", ":3: duplicate key `seed_labels`"),
     ];
     let project = finished();

@@ -78,7 +78,7 @@ fn fixtures_strings_and_durations_work() {
     let project = project(
         r#"
         expect_eq(fixture::issue(), #{ title: "Title", body: "Body", labels: ["a"] }, "the draft");
-        expect_eq(fixture::read("more/note.txt"), "one\ntwo", "a fixture file");
+        expect_eq(fixture::read("more/note.txt"), "one\ntwo\nthree", "a fixture file");
         expect_eq("R1 R22".find_all("R(\\d+)"), ["1", "22"], "matches");
         expect("abc".matches("^a") && "a/b.md".matches_glob("a/*") && !"a/b/c".matches_glob("a/*"), "patterns");
         expect_eq(1.minutes * 2 + 0.5.hours, 1920.seconds, "durations");
@@ -90,7 +90,7 @@ fn fixtures_strings_and_durations_work() {
         sleep(10.seconds);
         "#,
     );
-    project.write("s/issue.md", "\u{feff}\r\n# Title\r\n\r\nBody\r\n").write("s/more/note.txt", "one\r\ntwo");
+    project.write("s/issue.md", "\u{feff}\r\n# Title\r\n\r\nBody\r\n").write("s/more/note.txt", "one\r\ntwo\rthree");
     let result = project.write("s/expectations.yml", "seed_labels: a").run("run s.rhai --json").exits(0).json();
     assert_eq!(result["scenarios"][0]["duration_s"], 30);
 }
@@ -172,4 +172,20 @@ fn errors_point_at_their_line_through_modules_and_closures() {
         assert_eq!([&places[0], places.last().unwrap()], [innermost, outermost], "{script}: {places:?}");
     }
     play("\n  expect_eq(\"é\", \"e\", \"x\");").exits(1).says("s.rhai:2:3").says("2 |   expect_eq(\"é\"");
+}
+
+#[test]
+fn a_script_error_names_the_phase_that_it_happened_in() {
+    let soft_failure = r#"phase("earlier", || soft(|| expect(false, "x")));"#;
+    let rows = [
+        (r#"phase("outer", || phase("inner", || 1 / 0))"#.to_owned(), Some("inner")),
+        (format!(r#"{soft_failure} phase("later", || 1 / 0)"#), Some("later")),
+        (format!("{soft_failure} 1 / 0"), None),
+        (r#"try { phase("caught", || 1 / 0) } catch {} expect(true, "x"); 1 / 0"#.to_owned(), None),
+    ];
+    for (script, phase) in rows {
+        let result = project(&script).run("run s.rhai --json").exits(2).json();
+        let failures = result["scenarios"][0]["failures"].as_array().unwrap();
+        assert_eq!(failures.last().unwrap()["phase"].as_str(), phase, "{script}");
+    }
 }

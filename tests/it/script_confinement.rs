@@ -39,6 +39,8 @@ fn raw_requests_stay_inside_the_staging_repository() {
         (r#"github::request("GET", "issues/%2e%2E/..%2fsource")"#, 2, "not a path inside"),
         (r#"github::request("GET", "/repos/sandbox/source")"#, 2, "not a path inside"),
         (r#"github::request("GET", github::request("GET", "").body.url)"#, 2, "not a path inside"),
+        (r#"github::request("GET", "issues?a=<b>")"#, 2, "not a path inside"),
+        (r#"github::request("GET", "labels/a b")"#, 2, "not a path inside"),
         (r#"github::request("DELETE", "")"#, 2, "may write only under"),
         (r#"github::request("PUT", "topics", #{ names: [] })"#, 2, "may write only under"),
         (r#"github::file("../../source/contents/README.md")"#, 2, "not a path inside"),
