@@ -9,6 +9,7 @@ mod ghaw;
 mod github;
 mod judge;
 mod project;
+mod replay;
 mod report;
 mod sandbox;
 mod scenario;

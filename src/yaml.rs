@@ -50,6 +50,10 @@ pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T, Error> {
     })
 }
 
+pub fn to_text(document: &impl serde::Serialize) -> String {
+    serde_yaml::to_string(document).unwrap_or_default()
+}
+
 fn explain(error: &serde_yaml::Error, source: &str, name: &str) -> Error {
     let full = error.to_string();
     let message = full.split(" at line ").next().unwrap_or(&full);
@@ -72,7 +76,7 @@ fn explain(error: &serde_yaml::Error, source: &str, name: &str) -> Error {
 }
 
 /// The text of a string, a number or a boolean.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Scalar(pub String);
 
 impl<'de> Deserialize<'de> for Scalar {

@@ -1,11 +1,13 @@
 //! The script API, one file for each namespace.
 
 mod cost;
+mod diff;
 mod expect;
 mod fixture;
 mod github;
 mod item;
 mod journal;
+mod output;
 mod pipeline;
 mod session;
 mod strings;
@@ -41,7 +43,18 @@ pub fn engine() -> Engine {
         .register_static_module("github", exported_module!(github::api).into())
         .register_static_module("pipeline", exported_module!(pipeline::api).into())
         .register_static_module("fixture", exported_module!(fixture::api).into())
+        .register_static_module("diff", exported_module!(diff::api).into())
         .register_static_module("cost", exported_module!(cost::api).into());
+    engine
+}
+
+/// An engine for replay policies, which compare two outputs and reach nothing else.
+pub fn policy_engine() -> Engine {
+    let mut engine = script::engine();
+    engine
+        .register_global_module(exported_module!(strings::api).into())
+        .register_global_module(exported_module!(output::api).into())
+        .register_static_module("diff", exported_module!(diff::api).into());
     engine
 }
 

@@ -5,6 +5,7 @@ mod cost;
 mod exit;
 mod output;
 mod progress;
+mod replay;
 mod run;
 mod sandbox;
 mod sandboxed;
@@ -45,6 +46,9 @@ enum Command {
     Cost(cost::Args),
     /// Total recent runs against the daily budget
     Budget(budget::Args),
+    /// See what a prompt edit changes
+    #[command(subcommand)]
+    Replay(replay::Command),
     /// The simulated GitHub
     #[command(subcommand)]
     Sandbox(sandbox::Command),
@@ -81,6 +85,7 @@ fn dispatch(cli: Cli) -> Outcome {
         Command::Staging(command) => staging::main(&command, &context),
         Command::Cost(args) => cost::main(&args, &context),
         Command::Budget(args) => budget::main(&args, &context),
+        Command::Replay(command) => replay::main(&command, &context),
         Command::Sandbox(command) => sandbox::main(command, &context),
     }
 }

@@ -17,7 +17,7 @@ use super::{Context, output};
 use crate::github::Repo;
 use crate::judge::{Cause, Failure};
 use crate::project::git::Git;
-use crate::project::{Project, RepoName, files};
+use crate::project::{Project, RepoName, Revision, files};
 use crate::scenario::{self, RunResult, Scenario, ScenarioResult, Setup, Target, TargetKind};
 use crate::script::workers;
 use crate::staging::Deployment;
@@ -57,6 +57,10 @@ pub struct Args {
     #[arg(long)]
     keep: bool,
 
+    /// Run even if a lock file holds an older prompt than the commit's sources
+    #[arg(long)]
+    allow_stale_lock: bool,
+
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -77,7 +81,7 @@ pub fn main(args: &Args, context: &Context) -> Outcome {
     let scenarios = scenario::select(&project, &args.paths).map_err(Error::of_problems)?;
     let pool = args.staging_pool(&project)?;
     let connection = pool.as_ref().map(|_| args.api.connect(context)).transpose()?;
-    let setup = args.setup(project, pool)?;
+    let (setup, warnings) = args.setup(project, pool)?;
     let signals = Signals::listen(&context.runtime).map_err(no_verdict)?;
 
     let (kind, results) = match &connection {
@@ -96,12 +100,13 @@ pub fn main(args: &Args, context: &Context) -> Outcome {
             (TargetKind::Sandbox, workers::map(&scenarios, args.max_parallel.get(), in_sandbox))
         }
     };
-    let result = RunResult {
+    let mut result = RunResult {
         schema: RunResult::SCHEMA,
         target: Target { kind, repository: setup.pool.first().map(RepoName::to_string).unwrap_or_default() },
         commit: setup.deployment.commit.clone(),
         scenarios: results.map_err(no_verdict)?.into_iter().collect::<Result<_, Error>>()?,
     };
+    result.scenarios.iter_mut().for_each(|scenario| scenario.warnings.extend(warnings.iter().cloned()));
 
     let saved = args.save(&setup.project, &result);
     if args.json {
@@ -139,21 +144,24 @@ impl Args {
         Ok(None)
     }
 
-    fn setup(&self, project: Project, pool: Option<Vec<RepoName>>) -> Result<Setup, Error> {
-        let sources = project.source_names();
+    fn setup(&self, project: Project, pool: Option<Vec<RepoName>>) -> Result<(Setup, Vec<String>), Error> {
+        let (sources, mut warnings) = (project.source_names(), Vec::new());
         let deployment = match (&self.revision, &pool) {
             (None, None) => Deployment::of_sandbox(&project)?,
             (revision, _) => {
                 let git = Git::new(&project.root);
                 let sha = git.resolve_or_fetch(revision.as_deref().unwrap_or("HEAD")).map_err(usage)?;
-                Deployment::of_commit(&project, &git.commit(&sha).map_err(usage)?, &sources)?
+                let commit = git.commit(&sha).map_err(usage)?;
+                let deployment = Deployment::of_commit(&project, &commit, &sources)?;
+                warnings.extend(self.check_locks(&deployment.stale_locks(&Revision::Commit(commit), &sources)?)?);
+                deployment
             }
         };
         let minutes = variable("SPECTACLES_E2E_TIMEOUT_MIN").filter(|_| self.timeout.is_none()).map(|minutes| {
             let spelled = if minutes.parse::<f64>().is_ok() { minutes + "m" } else { minutes };
             text::parse_duration(&spelled).map_err(|error| usage(format!("SPECTACLES_E2E_TIMEOUT_MIN: {error}")))
         });
-        Ok(Setup {
+        let setup = Setup {
             app: app(&project)?,
             pool: pool.map_or_else(sandboxed::pool, Ok)?,
             timeout: self.timeout.or(minutes.transpose()?),
@@ -161,7 +169,25 @@ impl Args {
             sources,
             deployment,
             project,
-        })
+        };
+        Ok((setup, warnings))
+    }
+
+    /// Refuses stale lock files, or gives the warning that every scenario's report must carry.
+    fn check_locks(&self, stale: &[String]) -> Result<Option<String>, Error> {
+        match (stale, self.allow_stale_lock) {
+            ([], _) => Ok(None),
+            (_, true) => {
+                Ok(Some(format!("stale lock files ran, so the commit's prompts went untested ({})", stale.join("; "))))
+            }
+            (_, false) => Err(no_verdict(format!(
+                "these agents would run with another prompt than this commit's, so a pass would prove nothing:\n- {}\n\
+                 An import such as `OWNER/REPO/PATH@main` compiles to main's text, not this commit's. To compile against \
+                 this commit, set `mode: locks` and `compile: gh aw compile` under `deploy` in the config. \
+                 To run anyway, pass --allow-stale-lock",
+                stale.join("\n- ")
+            ))),
+        }
     }
 
     fn save(&self, project: &Project, result: &RunResult) -> std::io::Result<PathBuf> {

@@ -1,6 +1,9 @@
 //! What gh-aw writes: workflow sources, prompts, artifacts and transcripts. No network.
 
 pub mod artifacts;
+pub mod lock;
+pub mod output;
+pub mod prompt;
 mod records;
 pub mod usage;
 

@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 
-use super::Glob;
-use super::RepoName;
+use super::{Glob, Replay, RepoName};
 use crate::yaml::{self, Scalar};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -23,6 +22,7 @@ pub struct Config {
     pub watch: Watch,
     pub cost: Cost,
     pub sandbox: Sandbox,
+    pub replay: Replay,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -187,7 +187,7 @@ impl Sandbox {
     }
 }
 
-fn dollars<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+pub(super) fn dollars<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
     let Some(Scalar(text)) = Option::deserialize(deserializer)? else { return Ok(None) };
     let amount = text.trim().trim_start_matches('$').parse::<f64>().ok().filter(|usd| usd.is_finite() && *usd >= 0.0);
     amount

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
@@ -46,7 +46,19 @@ impl Git {
     }
 
     pub fn bytes(&self, arguments: &[&str]) -> Result<Vec<u8>, Error> {
-        let output = self.command(arguments).output()?;
+        self.finish(arguments, Stdio::null())
+    }
+
+    /// Runs git with `input` on its standard input.
+    pub fn feed(&self, arguments: &[&str], input: &[u8]) -> Result<(), Error> {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(input)?;
+        file.rewind()?;
+        self.finish(arguments, file.into()).map(drop)
+    }
+
+    fn finish(&self, arguments: &[&str], input: Stdio) -> Result<Vec<u8>, Error> {
+        let output = self.command(arguments).stdin(input).output()?;
         output.status.success().then_some(output.stdout).ok_or_else(|| Error::Failed {
             command: arguments.first().copied().unwrap_or_default().to_owned(),
             message: String::from_utf8_lossy(&output.stderr).trim().to_owned(),

@@ -4,14 +4,18 @@ pub mod config;
 pub mod files;
 pub mod git;
 mod glob;
+mod replay_config;
 mod repo_name;
+mod revision;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use config::Config;
 pub use glob::Glob;
+pub use replay_config::Replay;
 pub use repo_name::RepoName;
+pub use revision::Revision;
 
 use crate::yaml;
 

@@ -8,6 +8,7 @@ pub mod ledger;
 mod owner;
 mod reset;
 pub mod setup;
+mod stale_locks;
 mod state;
 
 pub use deploy::Deployment;

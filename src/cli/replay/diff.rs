@@ -1,0 +1,89 @@
+//! `spectacles replay diff`.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use serde_json::json;
+
+use crate::cli::exit::{Error, Exit, Outcome, usage};
+use crate::cli::output;
+use crate::diff::{Difference, Severity};
+use crate::ghaw;
+use crate::project::Project;
+use crate::replay::policy::{self, Policy};
+use crate::script::Source;
+use crate::text;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A fixture's output/ folder, or an unzipped `agent` artifact
+    baseline: PathBuf,
+
+    /// The output to compare with it
+    candidate: PathBuf,
+
+    /// The Rhai policy [default: the baseline fixture's policy.rhai, or else stdlib's]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
+    /// Exit 1 if there is a difference
+    #[arg(long)]
+    fail_on_change: bool,
+
+    /// Print the differences as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn main(args: &Args, project: &Project) -> Outcome {
+    let beside = args.baseline.canonicalize().ok().filter(|folder| folder.ends_with("output"));
+    let beside = beside.map(|folder| folder.with_file_name(policy::FILE)).filter(|file| file.is_file());
+    let source = args.policy.clone().or(beside).map(|file| read_policy(&file, project)).transpose()?;
+    let policy = Policy::new(&project.root, source.as_ref()).map_err(Error::of_problems)?;
+
+    let unreadable =
+        |folder: &Path, reason: String| usage(format!("cannot read the output in {}: {reason}", folder.display()));
+    let gather = |folder: &Path| ghaw::output::gather(folder).map_err(|error| unreadable(folder, error.to_string()));
+    let (before, after) = (gather(&args.baseline)?, gather(&args.candidate)?);
+    // Sanitising changes text, so both sides are read in the same form where they can be.
+    let raw = ghaw::output::has_raw_calls(&before) && ghaw::output::has_raw_calls(&after);
+    let mut baseline =
+        ghaw::output::read(&before, raw, &project.root).map_err(|reason| unreadable(&args.baseline, reason))?;
+    let mut candidate =
+        ghaw::output::read(&after, raw, &project.root).map_err(|reason| unreadable(&args.candidate, reason))?;
+    (baseline.trigger, candidate.trigger) =
+        (baseline.trigger.or(candidate.trigger), candidate.trigger.or(baseline.trigger));
+    let mut gaps = [baseline.gaps.clone(), candidate.gaps.clone()].concat();
+    gaps.extend(
+        (baseline.is_sanitised != candidate.is_sanitised)
+            .then(|| "one side is sanitised, so HTML markers were not compared".to_owned()),
+    );
+    gaps.dedup();
+
+    let differences = policy.compare(&Rc::new(baseline), &Rc::new(candidate)).map_err(usage)?;
+    let changed = policy::is_changed(&differences);
+    if args.json {
+        output::json(&json!({ "schema": 1, "changed": changed, "differences": differences, "gaps": gaps }));
+    } else {
+        let lines = differences.iter().map(line).chain(gaps.iter().map(|gap| format!("not compared: {gap}")));
+        let verdict = (!changed).then(|| "No structural difference.".to_owned());
+        output::out(&lines.chain(verdict).collect::<Vec<_>>().join("\n"));
+    }
+    Ok(if changed && args.fail_on_change { Exit::Failed } else { Exit::Passed })
+}
+
+fn read_policy(file: &Path, project: &Project) -> Result<Source, Error> {
+    let unreadable = |error: std::io::Error| usage(format!("cannot read {}: {error}", file.display()));
+    let real = file.canonicalize().map_err(unreadable)?;
+    let name = real.strip_prefix(&project.root).unwrap_or(&real).to_string_lossy().into_owned();
+    Ok(Source { name, text: text::read(&real).map_err(unreadable)? })
+}
+
+fn line(difference: &Difference) -> String {
+    let mark = match difference.severity {
+        Severity::High => " (high)",
+        Severity::Normal => "",
+        Severity::Note => " (note)",
+    };
+    format!("- {}{mark}", difference.message)
+}

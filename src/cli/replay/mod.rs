@@ -1,0 +1,49 @@
+//! `spectacles replay`.
+
+mod affected;
+mod diff;
+mod prompt;
+
+use super::Context;
+use super::exit::Outcome;
+use crate::project::{Project, RepoName};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print an agent's authored prompt, with its imports resolved
+    Prompt(prompt::Args),
+    /// Say whose prompts differ between two revisions
+    Affected(affected::Args),
+    /// Compare the structure of two outputs
+    Diff(diff::Args),
+}
+
+#[derive(clap::Args)]
+pub struct Sources {
+    /// This repository as imports spell it, besides `source` in the config; repeat it for old names
+    #[arg(long, value_name = "OWNER/REPO")]
+    source: Vec<RepoName>,
+}
+
+impl Sources {
+    pub fn names(&self, project: &Project) -> Vec<RepoName> {
+        [self.source.clone(), project.source_names()].concat()
+    }
+}
+
+pub fn main(command: &Command, context: &Context) -> Outcome {
+    let project = context.project()?;
+    match command {
+        Command::Prompt(args) => prompt::main(args, &project),
+        Command::Affected(args) => affected::main(args, &project),
+        Command::Diff(args) => diff::main(args, &project),
+    }
+}
+
+fn warn_of_unresolved<'a>(references: impl IntoIterator<Item = &'a String>) {
+    for reference in references {
+        tracing::warn!(
+            "{reference} is not at hand, so only its reference counts. If it is in this repository, pass --source"
+        );
+    }
+}

@@ -1,0 +1,105 @@
+//! Reads what an agent produced, from its unzipped artifact or from a fixture's `output/` folder.
+
+mod bundle;
+mod calls;
+mod patch;
+mod stored;
+
+use std::io;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+pub use stored::to_tree;
+
+use crate::diff::Output;
+use crate::project::files::{self, Tree};
+use crate::text;
+
+pub const CALLS_FILE: &str = "safeoutputs.jsonl";
+const SANITISED_FILE: &str = "agent_output.json";
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+static TRIGGER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^[ \t]*- \*\*(?:issue|pull-request)-number\*\*: #([0-9]+)").expect("the pattern is valid")
+});
+
+/// Whether a file of an artifact is part of the agent's output.
+pub fn is_part(path: &str) -> bool {
+    let name = name_of(path);
+    [CALLS_FILE, "outputs.jsonl", SANITISED_FILE, "prompt.txt"].contains(&name)
+        || is_commits(name, ".patch")
+        || is_commits(name, ".bundle")
+}
+
+/// Reads the files of `folder` that matter, leaving its logs alone.
+pub fn gather(folder: &Path) -> io::Result<Tree> {
+    let mut tree = Tree::new();
+    for entry in walkdir::WalkDir::new(folder) {
+        let entry = entry?;
+        let path = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_string_lossy().into_owned();
+        if entry.file_type().is_file() && (is_part(&path) || stored::is_part(&path)) {
+            tree.insert(path, files::File::plain(text::read_bytes(entry.path(), MAX_FILE_BYTES)?));
+        }
+    }
+    Ok(tree)
+}
+
+/// Whether the calls are there as the agent made them.
+pub fn has_raw_calls(tree: &Tree) -> bool {
+    named(tree, |name| name == CALLS_FILE || name == "outputs.jsonl").next().is_some()
+}
+
+/// Reads an output, preferring the `raw` calls or else the sanitised ones. `checkout` may hold a bundle's base.
+pub fn read(tree: &Tree, raw: bool, checkout: &Path) -> Result<Output, String> {
+    let sanitised: Vec<_> = named(tree, |name| name == SANITISED_FILE).collect();
+    let is_sanitised = !(has_raw_calls(tree) && (raw || sanitised.is_empty()));
+    let found = if is_sanitised {
+        sanitised
+    } else {
+        named(tree, |name| name == CALLS_FILE || name == "outputs.jsonl").collect()
+    };
+    let mut output = match found[..] {
+        [] => return Err(format!("it has no {CALLS_FILE} and no {SANITISED_FILE}")),
+        [(path, bytes)] => calls::parse(path, &text::decode(bytes), is_sanitised)?,
+        [(first, _), (second, _), ..] => {
+            return Err(format!("it holds more than one agent's output: {first} and {second}"));
+        }
+    };
+
+    let mut changes = patch::Changes::default();
+    for (path, bytes) in named(tree, |name| is_commits(name, ".patch")) {
+        changes.read(&text::decode(bytes)).map_err(|reason| format!("{path}: {reason}"))?;
+    }
+    // Some versions write the same commits in both forms.
+    for (path, bytes) in named(tree, |name| is_commits(name, ".bundle")) {
+        if !tree.contains_key(&path.replace(".bundle", ".patch")) {
+            output
+                .gaps
+                .extend(bundle::read(bytes, checkout, &mut changes).map_err(|reason| format!("{path}: {reason}"))?);
+        }
+    }
+    stored::read(tree, &mut changes);
+    (output.commits, output.files) = changes.finish();
+    output.trigger = named(tree, |name| name == "prompt.txt").find_map(|(_, prompt)| trigger(&text::decode(prompt)));
+    Ok(output)
+}
+
+/// The issue or pull request that a prompt's built-in context names.
+pub fn trigger(prompt: &str) -> Option<u64> {
+    TRIGGER.captures(prompt)?[1].parse().ok()
+}
+
+fn named(tree: &Tree, wanted: fn(&str) -> bool) -> impl Iterator<Item = (&str, &[u8])> {
+    let found = tree.iter().filter(move |(path, _)| !stored::is_part(path) && wanted(name_of(path)));
+    found.map(|(path, file)| (path.as_str(), file.bytes.as_slice()))
+}
+
+fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_commits(name: &str, ending: &str) -> bool {
+    name.strip_suffix(ending).is_some_and(|stem| stem == "aw" || stem.starts_with("aw-"))
+}

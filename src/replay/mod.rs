@@ -1,0 +1,4 @@
+//! Prompt replay: which agents an edit affects, and how their output changes.
+
+pub mod affected;
+pub mod policy;
