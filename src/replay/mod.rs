@@ -1,4 +1,5 @@
 //! Prompt replay: which agents an edit affects, and how their output changes.
 
 pub mod affected;
+pub mod fixture;
 pub mod policy;
