@@ -26,3 +26,8 @@ deploy:
   wrappers: fixtures/sandbox/wrappers
   # It runs a model on every push of a spec, resets included.
   exclude: [distillery-sync]
+
+replay:
+  prompts: fixtures/sandbox/agents
+  sets:
+    sdd-execute: [sdd-execute-*]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::exit::{Exit, Outcome, no_verdict, usage};
 use super::signals::Signals;
 use super::{Context, output};
-use crate::sandbox::{self, Options, Sandbox};
+use crate::sandbox::{self, Model, ModelOptions, Options, Sandbox};
 
 const ERROR_CHECK: Duration = Duration::from_millis(200);
 
@@ -40,6 +40,16 @@ pub struct Serve {
     /// Serve GitHub alone, with no pipeline
     #[arg(long, conflicts_with_all = ["pipeline", "fault", "variations"])]
     no_pipeline: bool,
+    /// The scripted model's script, as a path from the project's root
+    #[arg(long, value_name = "FILE", default_value = sandbox::MODEL)]
+    model: String,
+    /// The chance, from 0 to 1, that the scripted model slips in a conversation
+    #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = probability)]
+    noise: f64,
+}
+
+pub fn probability(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|chance| (0.0..=1.0).contains(chance)).ok_or("expected a number from 0 to 1")
 }
 
 pub fn main(Command::Serve(serve): Command, context: &Context) -> Outcome {
@@ -53,24 +63,29 @@ pub fn main(Command::Serve(serve): Command, context: &Context) -> Outcome {
         real_time: serve.real_time,
         port: serve.port,
     };
-    let sandbox = Sandbox::start(&context.runtime, options).map_err(|error| match error {
+    let failure = |error| match error {
         sandbox::Error::Io(_) => no_verdict(error),
         _ => usage(error),
-    })?;
-    output::out(&announcement(&sandbox).to_string());
+    };
+    let sandbox = Sandbox::start(&context.runtime, options).map_err(failure)?;
+    let options =
+        ModelOptions { root: context.root.clone(), script: serve.model, seed: serve.seed, noise: serve.noise };
+    let model = Model::start(&context.runtime, options).map_err(failure)?;
+    output::out(&announcement(&sandbox, &model).to_string());
     context.runtime.block_on(signals.stop.run_until_cancelled(async {
-        output::err(&format!("error: the pipeline script failed: {}", script_error(&sandbox).await));
+        output::err(&format!("error: {}", script_error(&sandbox, &model).await));
         // Clients still need the server, to be told of the failure.
         std::future::pending::<()>().await;
     }));
     Ok(signals.exit().unwrap_or(Exit::Passed))
 }
 
-fn announcement(sandbox: &Sandbox) -> Value {
+fn announcement(sandbox: &Sandbox, model: &Model) -> Value {
     json!({
         "schema": 1,
         "url": sandbox.url(),
         "clock_url": sandbox.clock_url(),
+        "model_url": model.url(),
         "repositories": {
             "staging": [sandbox::STAGING, sandbox::SECOND_STAGING],
             "fresh": sandbox::FRESH,
@@ -80,11 +95,12 @@ fn announcement(sandbox: &Sandbox) -> Value {
     })
 }
 
-async fn script_error(sandbox: &Sandbox) -> String {
+async fn script_error(sandbox: &Sandbox, model: &Model) -> String {
     loop {
-        match sandbox.error() {
-            Some(error) => return error,
-            None => tokio::time::sleep(ERROR_CHECK).await,
+        match (sandbox.error(), model.error()) {
+            (Some(error), _) => return format!("the pipeline script failed: {error}"),
+            (_, Some(error)) => return format!("the model's script failed: {error}"),
+            _ => tokio::time::sleep(ERROR_CHECK).await,
         }
     }
 }

@@ -115,6 +115,8 @@ pub struct Price {
 pub struct Sandbox {
     /// The script that simulates the pipeline.
     pub pipeline: Option<String>,
+    /// The script that stands in for the model.
+    pub model: Option<String>,
     /// The workflows that a sandbox run deploys when no `--ref` is given.
     workflows: Option<String>,
 }

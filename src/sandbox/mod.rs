@@ -5,6 +5,7 @@ mod api;
 mod clock;
 mod model;
 mod pipeline;
+mod scripted_model;
 mod server;
 mod storage;
 mod trouble;
@@ -21,6 +22,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::script::{self, Diagnostic};
 use pipeline::Pipeline;
+pub use scripted_model::{MODEL, Model, ModelOptions};
 use world::{Shared, World};
 
 pub const STAGING: &str = "sandbox/staging";
@@ -47,6 +49,8 @@ pub enum Error {
     Io(#[from] io::Error),
     #[error("the sandbox's pipeline script failed: {0}")]
     Script(#[from] Diagnostic),
+    #[error("the sandbox's model script failed: {0}")]
+    ModelScript(Diagnostic),
     #[error("unknown {kind} `{name}`; the pipeline declares {}", listing(.valid))]
     Unknown { kind: &'static str, name: String, valid: Vec<String> },
     #[error("faults and variations need a pipeline")]

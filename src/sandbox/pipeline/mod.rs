@@ -3,7 +3,7 @@
 mod github;
 mod host;
 mod switches;
-mod text;
+pub mod text;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
