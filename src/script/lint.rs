@@ -58,6 +58,27 @@ impl Script {
                 }
             }
         }
+        problems.extend(self.name_clashes());
+        problems
+    }
+
+    /// Rhai caches a call's target by name and arity alone, so either file could get the other's function.
+    fn name_clashes(&self) -> Vec<Diagnostic> {
+        let mut problems = Vec::new();
+        for (file, ast) in self.modules.files().iter().filter(|(file, _)| **file != self.name) {
+            let calls = calls(ast);
+            for own in self.ast.iter_functions() {
+                let (name, arity) = (own.name, own.params.len());
+                if ast.iter_functions().any(|other| other.name == name && other.params.len() == arity)
+                    && calls.iter().any(|call| call.namespace.is_empty() && call.name == name)
+                {
+                    let message =
+                        format!("{file} uses a `{name}` of its own, and Rhai can confuse the two; rename this one");
+                    problems
+                        .push(Diagnostic::new(message).within(self.modules.find(&self.name, &format!("fn {name}"))));
+                }
+            }
+        }
         problems
     }
 

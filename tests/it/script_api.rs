@@ -145,6 +145,7 @@ fn mistakes_are_found_before_anything_runs() {
         ("let a = ;", "s.rhai:1:9"),
         ("if false {\n  expect_equal(1, 1, \"x\") }", "did you mean `expect_eq`?"),
         ("import \"sdd\" as sdd; sdd::finish()", "takes 1 argument(s), not 0"),
+        ("import \"sdd\" as sdd; fn merge_spec(issue) {}", "Rhai can confuse the two"),
         ("fn fail(message) {}", "would replace the built-in"),
         ("fixture::issue()", "s/issue.md does not exist"),
     ];
