@@ -77,8 +77,9 @@ pub fn main() -> ExitCode {
 
 fn dispatch(cli: Cli) -> Outcome {
     progress::start_logging(cli.verbose);
+    // The runtime only moves bytes, and a second worker costs more in wake-ups than it saves.
     let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(no_verdict)?;
+        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(no_verdict)?;
     let context = Context { runtime: runtime.handle().clone(), root: crate::project::find_root().map_err(usage)? };
     match cli.command {
         Command::Run(args) => run::main(&args, &context),

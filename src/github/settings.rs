@@ -33,6 +33,7 @@ pub struct Repository {
 #[serde(default)]
 pub struct Permissions {
     pub push: bool,
+    pub admin: bool,
 }
 
 /// The user behind the token.

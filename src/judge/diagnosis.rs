@@ -60,7 +60,7 @@ pub fn stalled(
     let clues: [Clue; 4] = [
         ("was cancelled, and no run took its place", &|tracked| tracked.was_cancelled() && !has_successor(tracked)),
         ("finished green, but its agent job was skipped", &|tracked| tracked.refusing_gate().is_some()),
-        ("ran its agent and finished without that", &|tracked| tracked.agent_job().is_some()),
+        ("was the last to run an agent", &|tracked| tracked.agent_job().is_some()),
         ("was the last to do anything", &|_| true),
     ];
     let clue = clues.iter().find_map(|(clue, fits)| Some((clue, *suspects.iter().find(|tracked| fits(tracked))?)));

@@ -111,12 +111,12 @@ fn pin_uses(wrapper: &str, sources: &[RepoName], sha: &str, copies: &Tree) -> Re
     // An unpinned lock would run whatever its branch holds, and the commit would go untested.
     let calls_lock =
         |line: &&str| line.contains("uses:") && line.contains(".lock.yml@") && !line.trim_start().starts_with('#');
-    match pinned.lines().find(calls_lock) {
-        Some(line) if !uses.is_match(wrapper) => Err(Error::Setup(format!(
+    match pinned.lines().filter(calls_lock).find(|line| !uses.is_match(line)) {
+        Some(line) => Err(Error::Setup(format!(
             "a wrapper has `{}`, which is not this repository; if it is, add that name to `source` in the config",
             line.trim()
         ))),
-        _ => Ok(pinned.into_owned()),
+        None => Ok(pinned.into_owned()),
     }
 }
 

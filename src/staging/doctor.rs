@@ -80,7 +80,7 @@ pub fn examine(repo: &Repo, settings: &config::Staging, sources: &[RepoName]) ->
         Some(present) => all_present("secrets", missing(&settings.secrets, &present), &from_environment),
         None => Finding::unknown("secrets", "the token cannot list secrets", "check with an admin's token"),
     });
-    findings.push(match permitted(repo.is_protected(branch))? {
+    findings.push(match is_protected(repo, &details)? {
         Some(false) => Finding::ok("protection", format!("{branch} is not protected")),
         Some(true) => Finding::gap("protection", format!("{branch} is protected, so it cannot be reset"), &setup),
         None => {
@@ -114,6 +114,11 @@ fn examine_token(viewer: Option<Viewer>, details: &Repository) -> Vec<Finding> {
     vec![access, workflows]
 }
 
+/// `None` if the token cannot tell. Only an admin's 404 means that there is no protection.
+pub(super) fn is_protected(repo: &Repo, details: &Repository) -> github::Result<Option<bool>> {
+    if details.permissions.admin { permitted(repo.is_protected(&details.default_branch)) } else { Ok(None) }
+}
+
 pub(super) fn examine_rules(repo: &Repo, branch: &str) -> Result<Finding> {
     let Some(mut rules) = permitted(repo.rules(branch))? else {
         return Ok(Finding::unknown("rulesets", "the token cannot read rulesets", "check with an admin's token"));
@@ -143,7 +148,7 @@ fn all_present(check: &'static str, missing: Vec<&str>, fix: &str) -> Finding {
 }
 
 /// `None` where the token lacks the permission, or the plan lacks the feature.
-pub(super) fn permitted<T>(outcome: github::Result<T>) -> github::Result<Option<T>> {
+fn permitted<T>(outcome: github::Result<T>) -> github::Result<Option<T>> {
     match outcome {
         Err(error) if matches!(error.status(), Some(403 | 404)) => Ok(None),
         outcome => outcome.map(Some),

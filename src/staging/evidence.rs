@@ -28,7 +28,10 @@ impl Lease {
             }));
         }
         let files = Tree::from([
-            (format!("{FOLDER}/result.json"), File::plain(secret::masked_json(report))),
+            (
+                format!("{FOLDER}/result.json"),
+                File::plain(secret::masked_json(&json!({ "schema": 1, "scenario": report }))),
+            ),
             (
                 format!("{FOLDER}/issues.json"),
                 File::plain(secret::masked_json(&json!({ "schema": 1, "issues": items }))),

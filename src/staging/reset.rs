@@ -79,6 +79,8 @@ impl Lease {
         // The branch goes first: without the pipeline's workflows, closing things starts no agents.
         let has_moved = repo.branch_head(&staging.details.default_branch)? != baseline;
         if has_moved {
+            // A rate limit can hold a read for longer than the lease lasts.
+            self.keep()?;
             repo.move_ref(&staging.default_ref(), baseline, true)?;
         }
         let had_runs = self.stop_runs()?;
@@ -143,6 +145,7 @@ impl Lease {
             parents: &[baseline.to_owned()],
             date: repo.client.clock().now(),
         })?;
+        self.keep()?;
         repo.move_ref(&self.staging.default_ref(), &commit, false)?;
         // A workflow that was only just pushed can miss the first event.
         self.sleep(Duration::from_secs(5))?;

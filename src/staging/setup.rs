@@ -4,7 +4,7 @@ use std::fmt;
 
 use secrecy::SecretString;
 
-use super::doctor::{Status, examine_rules, missing, permitted};
+use super::doctor::{Status, examine_rules, is_protected, missing};
 use super::{Error, MARK, Result, candidate, is_marked};
 use crate::github::{Repo, Repository};
 use crate::project::{RepoName, config};
@@ -45,6 +45,10 @@ impl Plan {
         confirmed: bool,
     ) -> Result<Self> {
         let details = candidate(repo, sources)?;
+        let access = &details.permissions;
+        if !(access.admin || access.push && is_marked(&details)) {
+            return Err(Error::Setup(format!("setting up {} takes the token of one of its admins", repo.name)));
+        }
         let branch = details.default_branch.clone();
         let head = repo.find_ref(&format!("heads/{branch}"))?;
         let (mut steps, mut manual) = (Vec::new(), Vec::new());
@@ -61,7 +65,10 @@ impl Plan {
             steps.push(Step::Mark);
         }
         steps.extend(head.is_none().then_some(Step::FirstCommit));
-        steps.extend((permitted(repo.is_protected(&branch))? == Some(true)).then_some(Step::Unprotect));
+        match is_protected(repo, &details)? {
+            Some(is_protected) => steps.extend(is_protected.then_some(Step::Unprotect)),
+            None => manual.push(format!("make sure that {branch} is not protected, which this token cannot see")),
+        }
         steps.extend(
             missing(&settings.labels, &repo.label_names()?).into_iter().map(|name| Step::Label(name.to_owned())),
         );

@@ -109,7 +109,10 @@ impl EngineLog {
             "result" | "turn.completed" if record.uuid.clone().is_none_or(|uuid| self.seen.insert(uuid)) => {
                 // The top-level `usage` misses subagents and side requests, so it is the last resort.
                 match (record.by_model.filter(|models| !models.is_empty()), record.usage) {
-                    (Some(models), _) => self.finished.extend(models.into_iter().map(|(model, usage)| usage.of(model))),
+                    (Some(models), _) => {
+                        let whole = record.total_cost_usd.filter(|_| models.len() == 1);
+                        self.finished.extend(models.into_iter().map(|(model, usage)| usage.of(model, whole)));
+                    }
                     (None, Some(usage)) => self.finished.push(usage.of(self.model.clone(), record.total_cost_usd)),
                     (None, None) => return,
                 }
@@ -134,14 +137,14 @@ impl ApiUsage {
 }
 
 impl ModelUsage {
-    fn of(self, model: String) -> Usage {
+    fn of(self, model: String, fallback_usd: Option<f64>) -> Usage {
         let tokens = Tokens {
             input: self.input_tokens,
             output: self.output_tokens,
             cache_read: self.cache_read_input_tokens,
             cache_write: self.cache_creation_input_tokens,
         };
-        Usage { model, tokens, engine_usd: self.cost_usd, proxy_usd: None }
+        Usage { model, tokens, engine_usd: self.cost_usd.or(fallback_usd), proxy_usd: None }
     }
 }
 
