@@ -11,3 +11,6 @@ prs:
   all_merged: true
   kinds:
     implementation: { opened: 1, merged: 1 }
+
+# One review comment adds a round of execution, validation and review.
+timeout: 45m

@@ -18,3 +18,6 @@ prs:
     spec: { opened: 1 }
     architecture: { opened: 1 }
     implementation: { opened: 1, merged: 1 }
+
+# One review comment adds a round of execution, validation and review.
+timeout: 45m

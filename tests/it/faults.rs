@@ -39,9 +39,9 @@ fn scenarios_pass_under_harmless_variations() {
     let project = Project::with(&["scenarios"]);
     for (seed, (scenario, variations)) in [
         ("revise-loop-spec", "sentinel-kept,review-skipped,spike,slow-runners"),
-        ("happy-path-feature", "adr,review-comment"),
         ("happy-path-bug", "random"),
         ("plan-before-tree", "spike"),
+        ("happy-path-feature", "review-comment,adr"),
         ("dispatch-cascade", "review-comment"),
         ("fast-path", "review-skipped,slow-runners"),
         ("needs-human-handoff", "slow-runners"),
@@ -49,7 +49,9 @@ fn scenarios_pass_under_harmless_variations() {
     .into_iter()
     .enumerate()
     {
-        let flags = format!("--sandbox --variation {variations} --seed {seed} --timeout 2h");
+        let is_slow = ["slow-runners", "spike", "random"].iter().any(|slow| variations.contains(slow));
+        let timeout = if is_slow { "--timeout 2h" } else { "" };
+        let flags = format!("--sandbox --variation {variations} --seed {seed} {timeout}");
         project.run(&format!("run scenarios/{scenario}.rhai {flags}")).exits(0);
     }
 }
