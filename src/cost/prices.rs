@@ -30,7 +30,7 @@ pub struct Prices<'a>(pub &'a Cost);
 
 impl Prices<'_> {
     /// What `usage` cost and who says so, if anyone does.
-    pub(super) fn of_usage(self, usage: &Usage) -> Option<(f64, PriceSource)> {
+    pub fn of_usage(self, usage: &Usage) -> Option<(f64, PriceSource)> {
         let configured = self.0.prices.iter().map(|(name, price)| (name.as_str(), *price));
         let listed = MODELS.map(|(name, input, output)| {
             (name, Price { input, output, cache_read: input / 10.0, cache_write: input * 1.25 })

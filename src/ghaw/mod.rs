@@ -4,7 +4,7 @@ pub mod artifacts;
 pub mod lock;
 pub mod output;
 pub mod prompt;
-mod records;
+pub mod records;
 pub mod usage;
 
 /// The job that runs the agent, in every lock file.

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use config::Config;
 pub use glob::Glob;
-pub use replay_config::Replay;
+pub use replay_config::{EngineCommand, Replay};
 pub use repo_name::RepoName;
 pub use revision::Revision;
 

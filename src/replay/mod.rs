@@ -3,3 +3,4 @@
 pub mod affected;
 pub mod fixture;
 pub mod policy;
+pub mod sample;

@@ -3,6 +3,7 @@
 mod affected;
 mod diff;
 mod prompt;
+mod tool;
 
 use super::Context;
 use super::exit::Outcome;
@@ -16,6 +17,8 @@ pub enum Command {
     Affected(affected::Args),
     /// Compare the structure of two outputs
     Diff(diff::Args),
+    #[command(subcommand, hide = true)]
+    Tool(tool::Command),
 }
 
 #[derive(clap::Args)]
@@ -32,11 +35,12 @@ impl Sources {
 }
 
 pub fn main(command: &Command, context: &Context) -> Outcome {
-    let project = context.project()?;
     match command {
-        Command::Prompt(args) => prompt::main(args, &project),
-        Command::Affected(args) => affected::main(args, &project),
-        Command::Diff(args) => diff::main(args, &project),
+        Command::Prompt(args) => prompt::main(args, &context.project()?),
+        Command::Affected(args) => affected::main(args, &context.project()?),
+        Command::Diff(args) => diff::main(args, &context.project()?),
+        // It runs in an agent's workspace, whose config is none of its business.
+        Command::Tool(command) => tool::main(command, context),
     }
 }
 

@@ -17,7 +17,7 @@ use proxy_log::ProxyLog;
 const ARTIFACTS: [&str; 6] =
     ["agent", "agent-artifacts", "detection", "threat-detection.log", "firewall-audit-logs", "usage"];
 
-const UNKNOWN_MODEL: &str = "unknown";
+pub const UNKNOWN_MODEL: &str = "unknown";
 
 /// `input` leaves out what was read from or written to the cache.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
