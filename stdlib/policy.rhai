@@ -21,18 +21,23 @@ fn rules() {
         ],
         max_subject: 72,
         // Markers that other workflows look for. gh-aw's sanitiser removes the second kind from calls.
-        sentinels: "(?-u)\\[(sdd-[\\w-]+(?::[\\w-]+)?)[\\]:]",
+        sentinels: "(?-u)\\[(sdd-[\\w-]+(?::[\\w-]+)?)(?::|\\](?:(?u:[^(])|$))",
         html_sentinels: "(?-u)<\\\\?!--\\s*([\\w-]+:[\\w:-]+|sdd-[\\w-]+)",
     }
 }
 
 /// Every structural difference between two outputs, by the default rules.
 fn compare(baseline, candidate) {
-    compare(baseline, candidate, rules())
+    compare_outputs(baseline, candidate, rules())
 }
 
 /// The same, by `rules`.
 fn compare(baseline, candidate, rules) {
+    compare_outputs(baseline, candidate, rules)
+}
+
+// Nothing here may call `compare`: Rhai could confuse it with that of a policy which imports this one.
+private fn compare_outputs(baseline, candidate, rules) {
     let found = diff::counts("output", "the agent", "emits", baseline.types, candidate.types)
         + diff::counts("label", "the agent", "adds the label", baseline.added_labels, candidate.added_labels)
         + diff::counts("label", "the agent", "removes the label", baseline.removed_labels, candidate.removed_labels)
@@ -40,10 +45,10 @@ fn compare(baseline, candidate, rules) {
         + diff::sets("file", "the agent", "deletes", baseline.deleted(rules.kinds), candidate.deleted(rules.kinds))
         + compare_subjects(baseline, candidate, rules)
         + compare_bodies(baseline, candidate, rules);
-    for pair in documents(baseline, candidate, rules.kinds) {
-        found += compare_documents(pair.kind, pair.before, pair.after, rules);
-    }
-    found
+    // Inside a closure, the name `rules` would mean the function.
+    let chosen = rules;
+    let pairs = documents(baseline, candidate, rules.kinds);
+    found + diff::flatten(pairs.map(|pair| compare_documents(pair.kind, pair.before, pair.after, chosen)))
 }
 
 private fn compare_subjects(baseline, candidate, rules) {
@@ -105,8 +110,8 @@ private fn compare_ids(owner, kind, before, after, rules) {
         return diff::sets("requirement", owner, "has the requirement", diff::ids(before, pattern), diff::ids(after, pattern));
     }
     let dropped = [before, after].map(|document| {
-        let kept = diff::ids(document, pattern);
-        diff::ids(document.removed_text, pattern).filter(|id| id !in kept)
+        let net = diff::sets("", "", "", diff::ids(document.removed_text, pattern), diff::ids(document, pattern));
+        net.filter(|found| found.change == "removed").map(|found| found.subject)
     });
     diff::sets("requirement", owner, "drops the requirement", dropped[0], dropped[1])
 }

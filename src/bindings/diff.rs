@@ -22,11 +22,7 @@ pub mod api {
     pub fn headings(documents: Dynamic) -> Native<Array> {
         let mut facts = Array::new();
         each_text(&documents, &mut |text| {
-            let mut headings = markdown::headings(text);
-            if let Some(title) = headings.iter().position(|heading| heading.level == 1) {
-                headings.remove(title);
-            }
-            facts.extend(headings.into_iter().map(|heading| {
+            facts.extend(markdown::section_headings(text).into_iter().map(|heading| {
                 let level = ("level".into(), i64::from(heading.level).into());
                 Dynamic::from(Map::from([
                     ("text".into(), heading.text.into()),
@@ -81,7 +77,13 @@ pub mod api {
     /// The differences between the section headings of two texts or documents.
     #[rhai_fn(return_raw)]
     pub fn sections(owner: &str, before: Dynamic, after: Dynamic) -> Native<Array> {
-        counts("heading", owner, "has the section", headings(before)?, headings(after)?)
+        let wording = Wording { kind: "heading", owner, verb: "has the section" };
+        differences(diff::compare(&wording, &heading_facts(&before)?, &heading_facts(&after)?, true))
+    }
+
+    /// The arrays in `lists` as one. Unlike `+=` in a loop, it stays quick when there are thousands.
+    pub fn flatten(lists: Array) -> Array {
+        lists.into_iter().flat_map(|list| list.try_cast_result::<Array>().unwrap_or_else(|item| vec![item])).collect()
     }
 
     /// The first of `templates` that `text` fits, or `()`. In a template `{a|b}` is one of its
@@ -140,6 +142,13 @@ fn each_text(value: &Dynamic, read: &mut dyn FnMut(&str)) -> Native<()> {
         _ => return Err(format!("expected a text or a document, not {}", value.type_name()).into()),
     }
     Ok(())
+}
+
+fn heading_facts(documents: &Dynamic) -> Native<Vec<Fact>> {
+    let fact = |heading: markdown::Heading| Fact { text: heading.text, key: heading.key, place: String::new() };
+    let mut facts = Vec::new();
+    each_text(documents, &mut |text| facts.extend(markdown::section_headings(text).into_iter().map(fact)))?;
+    Ok(facts)
 }
 
 fn facts(values: Array) -> Native<Vec<Fact>> {

@@ -1,6 +1,6 @@
 //! Sorts files into kinds, so that a slug or a number in a path is no difference.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::{Fact, FileChange, Output, Status};
 use crate::project::Glob;
@@ -35,7 +35,7 @@ impl Kinds {
     }
 
     /// The Markdown files of each kind that both outputs write, paired: by path where that is the same,
-    /// and otherwise in order. One that has no partner is paired with nothing.
+    /// and otherwise in order, new with new and edited with edited. One that has no partner is paired with nothing.
     pub fn pairs<'a>(&self, before: &'a Output, after: &'a Output) -> Vec<(String, [Option<&'a FileChange>; 2])> {
         let mut kinds: BTreeMap<String, [BTreeMap<&str, &FileChange>; 2]> = BTreeMap::new();
         for (side, output) in [before, after].into_iter().enumerate() {
@@ -46,8 +46,13 @@ impl Kinds {
         let mut pairs = Vec::new();
         for (kind, [old, mut new]) in kinds.into_iter().filter(|(_, sides)| sides.iter().all(|files| !files.is_empty()))
         {
-            let matched: Vec<_> = old.into_iter().map(|(path, file)| (file, new.remove(path))).collect();
-            let mut rest = new.into_values();
+            let mut matched: Vec<_> = old.into_iter().map(|(path, file)| (file, new.remove(path))).collect();
+            let (mut added, mut edited): (VecDeque<_>, VecDeque<_>) =
+                new.into_values().partition(|file| file.status == Status::Added);
+            for (file, partner) in matched.iter_mut().filter(|(_, partner)| partner.is_none()) {
+                *partner = if file.status == Status::Added { added.pop_front() } else { edited.pop_front() };
+            }
+            let mut rest = added.into_iter().chain(edited);
             pairs.extend(
                 matched.into_iter().map(|(file, same)| (kind.clone(), [Some(file), same.or_else(|| rest.next())])),
             );

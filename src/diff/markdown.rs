@@ -8,9 +8,9 @@ use regex::Regex;
 
 use crate::yaml;
 
-/// `Unit 2: anything`, where only the word and the number are structure.
+/// `Unit 2: anything`, where only the word or two and the number are structure.
 static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^([^\s0-9]+[ \t]*[0-9]+(?:\.[0-9]+)*[a-z]?)[ \t]*(?:[:)(–—]|[.-][ \t]|$)")
+    Regex::new(r"^((?:[^\s0-9]+[ \t]+)?[^\s0-9]+[ \t]*[0-9]+(?:\.[0-9]+)*[A-Za-z]?)[ \t]*(?:[:)(–—]|[.-][ \t]|$)")
         .expect("the pattern is valid")
 });
 
@@ -74,6 +74,15 @@ pub fn headings(document: &str) -> Vec<Heading> {
             key: key(&plain),
             start: whole.start + document.len() - body.len(),
         });
+    }
+    headings
+}
+
+/// The headings without the document's title, which is free text.
+pub fn section_headings(document: &str) -> Vec<Heading> {
+    let mut headings = headings(document);
+    if let Some(title) = headings.iter().position(|heading| heading.level == 1) {
+        headings.remove(title);
     }
     headings
 }

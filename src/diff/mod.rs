@@ -8,5 +8,5 @@ mod template;
 
 pub use compare::{Change, Difference, Fact, Severity, Wording, compare};
 pub use kinds::Kinds;
-pub use output::{Call, FileChange, Output, Status};
+pub use output::{Call, FileChange, Output, Status, share_trigger};
 pub use template::Templates;

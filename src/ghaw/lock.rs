@@ -11,9 +11,13 @@ use crate::yaml;
 
 /// What the compiler rewrites: expressions become placeholders, and conditions are wrapped in them.
 static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{\{#(?:else)?if .*\}\}|\$\{\{.*?\}\}|__GH_AW_[A-Z0-9_]+?__(?-u:\b)|\$\{GH_AW_[A-Z0-9_]+\}")
+    Regex::new(r"\{\{#(?:else)?if (?:\$\{\{.*?\}\}|[^}])*\}\}|\$\{\{.*?\}\}|__GH_AW_[A-Z0-9_]+?__(?-u:\b)|\$\{GH_AW_[A-Z0-9_]+\}")
         .expect("the pattern is valid")
 });
+
+/// Values that the compiler passes on under their own names.
+static NAMED_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\$\{\{\s*((?:inputs|vars|env)\.\w+)\s*\}\}").expect("the pattern is valid"));
 
 static HEREDOC: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"cat << *'([A-Za-z0-9_]*PROMPT[A-Za-z0-9_]*)'").expect("the pattern is valid"));
@@ -26,7 +30,12 @@ pub fn staleness(lock: &str, path: &str, workflow: &Workflow, resolver: &Resolve
         Ok(Some(prompt)) => prompt,
     };
     match resolver.expand(path, &compiled) {
-        Ok(compiled) => first_difference(&comparable(&compiled), &comparable(&workflow.prompt)),
+        Ok(compiled) => first_difference(&comparable(&compiled), &comparable(&workflow.prompt)).or_else(|| {
+            // Every expression compares as the same, but a lock cannot fill in a value that it never names.
+            let mut values = NAMED_VALUE.captures_iter(&workflow.prompt);
+            let unknown = values.find(|value| !lock.contains(&value[1]) && !compiled.contains(&value[1]))?;
+            Some(format!("its lock file lacks \"{}\"", &unknown[0]))
+        }),
         Err(error) => Some(error.to_string()),
     }
 }

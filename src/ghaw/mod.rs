@@ -4,6 +4,8 @@ pub mod artifacts;
 pub mod lock;
 pub mod output;
 pub mod prompt;
+#[cfg(test)]
+mod properties;
 pub mod records;
 pub mod usage;
 

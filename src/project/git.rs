@@ -42,6 +42,8 @@ impl Git {
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.arg("-C").arg(&self.folder).args(arguments).env("GIT_TERMINAL_PROMPT", "0");
+        // Inside a git hook these are set, and would override the folder.
+        command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
         command
     }
 

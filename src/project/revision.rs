@@ -44,7 +44,17 @@ impl Revision {
     /// The paths inside `folder`, sorted.
     pub fn paths(&self, folder: &str) -> io::Result<Vec<String>> {
         match self {
-            Self::WorkingTree(_) => Ok(self.tree(folder)?.into_keys().collect()),
+            Self::WorkingTree(root) => {
+                let Some(folder) = absent_is_none(files::confined(root, folder))? else { return Ok(Vec::new()) };
+                let mut paths = Vec::new();
+                for entry in walkdir::WalkDir::new(&folder) {
+                    let entry = entry?;
+                    let path = entry.path().strip_prefix(&folder).ok().filter(|_| entry.file_type().is_file());
+                    paths.extend(path.map(|path| path.to_string_lossy().into_owned()));
+                }
+                paths.sort();
+                Ok(paths)
+            }
             Self::Commit(commit) => {
                 Ok(commit.paths().filter_map(|path| inside(folder, path)).map(str::to_owned).collect())
             }

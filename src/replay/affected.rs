@@ -7,6 +7,8 @@ use serde::Serialize;
 use crate::ghaw::prompt::{Error, Part, Resolver, Workflow, significant_lines};
 use crate::project::{Replay, RepoName, Revision};
 
+const DEFAULT_ENGINE: &str = "copilot";
+
 /// Frontmatter that changes what an agent does, though not what it is told.
 const REMARKS: [(&str, &[&str]); 3] = [
     ("the engine changed", &["engine"]),
@@ -51,6 +53,9 @@ pub struct Affected {
 pub fn compare(base: &Revision, head: &Revision, config: &Replay, sources: &[RepoName]) -> Result<Affected, Error> {
     let [before, after] = [base, head].map(|revision| Resolver::new(revision, &config.prompts(), sources));
     let (old_names, new_names) = (before.agents()?, after.agents()?);
+    if old_names.is_empty() && new_names.is_empty() {
+        tracing::warn!("neither revision has an agent in {}; see `replay.prompts` in the config", config.prompts());
+    }
     let fixtures = head.paths(&config.fixtures()).unwrap_or_default();
     let (mut agents, mut unresolved_imports) = (Vec::new(), BTreeSet::new());
     for name in &new_names {
@@ -136,6 +141,9 @@ fn prompt_reason(old: &Workflow, new: &Workflow) -> String {
             Some(at) if old.parts[at].source.body == part.source.body && old.is_inlined != new.is_inlined => {
                 Some(format!("`inlined-imports` changes which HTML comments of {path} reach the model"))
             }
+            Some(at) if old.parts[at].source.body == part.source.body => {
+                Some(format!("it imports {path} with other inputs, or another part of it"))
+            }
             Some(_) if index == 0 => Some(format!("{path} was edited")),
             Some(_) => Some(format!("its import {path} changed")),
             None => has_text(&part).then(|| format!("it now imports {path}")),
@@ -148,7 +156,7 @@ fn prompt_reason(old: &Workflow, new: &Workflow) -> String {
         reasons.extend(only.map(|reference| format!("it {words} imports {reference}")));
     }
     reasons.dedup();
-    if reasons.is_empty() { "its imports are in another order".to_owned() } else { reasons.join("; ") }
+    if reasons.is_empty() { "the order or the inputs of its imports changed".to_owned() } else { reasons.join("; ") }
 }
 
 fn remarks(old: &Workflow, new: &Workflow) -> Vec<String> {
@@ -159,6 +167,9 @@ fn remarks(old: &Workflow, new: &Workflow) -> Vec<String> {
         });
         // `engine: claude` and `engine: {id: claude, model: ...}` name the same engine.
         let [engines, models, _] = &mut aspects;
+        if engines.is_empty() {
+            engines.push(DEFAULT_ENGINE.into());
+        }
         for engine in engines {
             models.extend(engine.as_object_mut().and_then(|engine| engine.shift_remove("model")));
             if let Some(id) = engine.as_object().filter(|engine| engine.len() == 1).and_then(|engine| engine.get("id"))

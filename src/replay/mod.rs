@@ -3,4 +3,6 @@
 pub mod affected;
 pub mod fixture;
 pub mod policy;
+#[cfg(test)]
+mod policy_properties;
 pub mod sample;

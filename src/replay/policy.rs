@@ -36,7 +36,11 @@ impl Policy {
     /// The differences, the most severe first. A policy that fails has found nothing out, so that is an error.
     pub fn compare(&self, baseline: &Rc<Output>, candidate: &Rc<Output>) -> Result<Vec<Difference>, Diagnostic> {
         self.watchdog.reset();
-        let found = self.script.call(ENTRY, (baseline.clone(), candidate.clone()))?;
+        let found = self.script.call(ENTRY, (baseline.clone(), candidate.clone())).map_err(|problem| {
+            // Rhai gives no position for a stack overflow.
+            let is_placed = problem.to_string().contains(&self.name);
+            if is_placed { problem } else { Diagnostic::new(format!("{}: {problem}", self.name)) }
+        })?;
         if self.watchdog.tripped() {
             return Err(Diagnostic::new(format!("{}: {}", self.name, Watchdog::MESSAGE)));
         }
@@ -44,7 +48,7 @@ impl Policy {
             Diagnostic::new(format!("`{ENTRY}` in {} must give an array of differences: {reason}", self.name))
         };
         if !found.is_array() {
-            return Err(wrong(format!("it gave {}. Does its last line end in `;`?", found.type_name())));
+            return Err(wrong(format!("it gave {}; end the function with the array", found.type_name())));
         }
         let mut differences: Vec<Difference> =
             rhai::serde::from_dynamic(&found).map_err(|error| wrong(error.to_string()))?;

@@ -28,6 +28,11 @@ impl Deployment {
                 None => continue,
             };
             let workflow = resolver.resolve(&agent).map_err(|error| setup(&error))?;
+            for reference in &workflow.unresolved {
+                tracing::warn!(
+                    "{agent} imports {reference}, which is not at hand, so that part of its lock is unchecked"
+                );
+            }
             let reason = lock.map_or(Some("it has no lock file".to_owned()), |lock| {
                 lock::staleness(&lock, &path, &workflow, &resolver)
             });

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::cli::exit::{Error, Exit, Outcome, usage};
 use crate::cli::output;
-use crate::diff::{Difference, Severity};
+use crate::diff::{Difference, Output, Severity, share_trigger};
 use crate::ghaw;
 use crate::project::Project;
 use crate::replay::policy::{self, Policy};
@@ -51,9 +51,9 @@ pub fn main(args: &Args, project: &Project) -> Outcome {
         ghaw::output::read(&before, raw, &project.root).map_err(|reason| unreadable(&args.baseline, reason))?;
     let mut candidate =
         ghaw::output::read(&after, raw, &project.root).map_err(|reason| unreadable(&args.candidate, reason))?;
-    (baseline.trigger, candidate.trigger) =
-        (baseline.trigger.or(candidate.trigger), candidate.trigger.or(baseline.trigger));
     let mut gaps = [baseline.gaps.clone(), candidate.gaps.clone()].concat();
+    gaps.extend(share_trigger(&mut baseline, &mut candidate));
+    gaps.extend([(&baseline, &args.baseline), (&candidate, &args.candidate)].into_iter().filter_map(missing_commits));
     gaps.extend(
         (baseline.is_sanitised != candidate.is_sanitised)
             .then(|| "one side is sanitised, so HTML markers were not compared".to_owned()),
@@ -66,10 +66,17 @@ pub fn main(args: &Args, project: &Project) -> Outcome {
         output::json(&json!({ "schema": 1, "changed": changed, "differences": differences, "gaps": gaps }));
     } else {
         let lines = differences.iter().map(line).chain(gaps.iter().map(|gap| format!("not compared: {gap}")));
-        let verdict = (!changed).then(|| "No structural difference.".to_owned());
+        let verdict = (!changed)
+            .then(|| format!("No structural difference{}.", if gaps.is_empty() { "" } else { " in the rest" }));
         output::out(&lines.chain(verdict).collect::<Vec<_>>().join("\n"));
     }
     Ok(if changed && args.fail_on_change { Exit::Failed } else { Exit::Passed })
+}
+
+fn missing_commits((output, folder): (&Output, &PathBuf)) -> Option<String> {
+    let call = output.types().find(|kind| ["create_pull_request", "push_to_pull_request_branch"].contains(kind))?;
+    let is_missing = output.files.is_empty() && output.commits.is_empty();
+    is_missing.then(|| format!("the files of {call}, as {} has no patch or bundle", folder.display()))
 }
 
 fn read_policy(file: &Path, project: &Project) -> Result<Source, Error> {
@@ -85,5 +92,5 @@ fn line(difference: &Difference) -> String {
         Severity::Normal => "",
         Severity::Note => " (note)",
     };
-    format!("- {}{mark}", difference.message)
+    format!("- {}{mark}", difference.message.replace('\n', " "))
 }

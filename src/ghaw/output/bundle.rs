@@ -8,6 +8,9 @@ use crate::project::git::{Error, Git};
 use crate::text;
 
 const MAX_DEPTH: usize = 64;
+/// Spells out whatever the user's git config could change.
+const FORMAT_PATCH: &str =
+    "format-patch --stdout --root --src-prefix=a/ --dst-prefix=b/ --subject-prefix=PATCH --no-cover-letter --no-attach";
 
 /// Adds the bundle's commits to `changes`. Gives a remark if part of their effect cannot be known.
 pub fn read(bundle: &[u8], checkout: &Path, changes: &mut Changes) -> Result<Option<String>, String> {
@@ -25,16 +28,18 @@ pub fn read(bundle: &[u8], checkout: &Path, changes: &mut Changes) -> Result<Opt
 
     let scratch = tempfile::tempdir().map_err(|error| error.to_string())?;
     let git = Git::new(scratch.path());
-    unpack(&git, scratch.path(), &bundle[end + 2..], checkout).map_err(|error| {
+    // Git skips the objects that it can borrow, and `without_base` would miss those.
+    let has_base = bases.iter().all(|base| Git::new(checkout).resolve(base).is_ok());
+    unpack(&git, scratch.path(), &bundle[end + 2..], has_base.then_some(checkout)).map_err(|error| {
         format!(
             "git cannot unpack it, perhaps for want of its base; run this in a checkout that has {} ({error})",
             bases.join(" and ")
         )
     })?;
-    if bases.iter().all(|base| git.resolve(base).is_ok()) {
+    if has_base {
         let excluded: Vec<String> = bases.iter().map(|base| format!("^{base}")).collect();
-        let arguments = ["format-patch", "--stdout", "--root", "--src-prefix=a/", "--dst-prefix=b/", &tip];
-        let patch = git.bytes(&arguments.into_iter().chain(excluded.iter().map(String::as_str)).collect::<Vec<_>>());
+        let arguments = FORMAT_PATCH.split(' ').chain([tip.as_str()]).chain(excluded.iter().map(String::as_str));
+        let patch = git.bytes(&arguments.collect::<Vec<_>>());
         return changes.read(&text::decode(&patch.map_err(|error| error.to_string())?)).map(|()| None);
     }
     without_base(&git, scratch.path(), &tip, changes).map_err(|error| error.to_string())?;
@@ -43,9 +48,10 @@ pub fn read(bundle: &[u8], checkout: &Path, changes: &mut Changes) -> Result<Opt
     ))
 }
 
-fn unpack(git: &Git, folder: &Path, pack: &[u8], checkout: &Path) -> Result<(), Error> {
+fn unpack(git: &Git, folder: &Path, pack: &[u8], checkout: Option<&Path>) -> Result<(), Error> {
     git.bytes(&["init", "--quiet", "--bare"])?;
-    if let Ok(objects) = Git::new(checkout).text(&["rev-parse", "--path-format=absolute", "--git-path", "objects"]) {
+    let find_objects = ["rev-parse", "--path-format=absolute", "--git-path", "objects"];
+    if let Some(Ok(objects)) = checkout.map(|checkout| Git::new(checkout).text(&find_objects)) {
         fs::write(folder.join("objects/info/alternates"), objects + "\n")?;
     }
     git.feed(&["unpack-objects", "-q"], pack)

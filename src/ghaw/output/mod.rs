@@ -35,6 +35,9 @@ pub fn is_part(path: &str) -> bool {
 
 /// Reads the files of `folder` that matter, leaving its logs alone.
 pub fn gather(folder: &Path) -> io::Result<Tree> {
+    if !folder.metadata()?.is_dir() {
+        return Err(io::Error::other("it is not a folder; name the folder that holds it, or unzip it"));
+    }
     let mut tree = Tree::new();
     for entry in walkdir::WalkDir::new(folder) {
         let entry = entry?;
@@ -43,6 +46,13 @@ pub fn gather(folder: &Path) -> io::Result<Tree> {
             tree.insert(path, files::File::plain(text::read_bytes(entry.path(), MAX_FILE_BYTES)?));
         }
     }
+    // Its calls would be found from further up, but its documents would go uncompared.
+    let calls = named(&tree, |name| name == CALLS_FILE || name == SANITISED_FILE);
+    let mut inner = calls.filter_map(|(path, _)| Some(folder.join(path.rsplit_once('/')?.0)));
+    if let Some(inner) = inner.find(|inner| stored::is_at(inner)) {
+        return Err(io::Error::other(format!("the output is further down; name {}", inner.display())));
+    }
+    drop(inner);
     Ok(tree)
 }
 

@@ -60,7 +60,10 @@ impl Changes {
     }
 
     pub fn finish(self) -> (Vec<String>, Vec<FileChange>) {
-        let text = |lines: Vec<String>| lines.iter().flat_map(|line| [line, "\n"]).collect();
+        let text = |lines: Vec<String>| {
+            // A file's BOM is in the middle of the patch, where decoding leaves it.
+            lines.iter().flat_map(|line| [line.trim_start_matches('\u{feff}'), "\n"]).collect()
+        };
         let change = |(path, edit): (String, Edit)| FileChange {
             path,
             status: edit.status,
@@ -72,7 +75,8 @@ impl Changes {
 
     fn apply(&mut self, section: Section) -> Result<(), String> {
         let path = section.path.ok_or("a file has no name")?;
-        if files::join("", &path).is_none_or(|inside| inside != path) {
+        let is_outside = |path: &&String| files::join("", path).as_ref() != Some(path);
+        if let Some(path) = section.renamed_from.iter().chain([&path]).find(is_outside) {
             return Err(format!("the path `{path}` leads outside the repository"));
         }
         let known = self.files.remove(section.renamed_from.as_ref().unwrap_or(&path));

@@ -1,13 +1,14 @@
 //! The form in which a fixture keeps an output: readable in a diff, writable by hand, and free of hashes and dates.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::CALLS_FILE;
 use super::patch::Changes;
+use super::{CALLS_FILE, SANITISED_FILE};
 use crate::diff::{FileChange, Output, Status};
 use crate::project::files::{File, Tree};
 use crate::{secret, text};
@@ -28,6 +29,11 @@ static TEMPORARY_ID: LazyLock<Regex> =
 
 pub fn is_part(path: &str) -> bool {
     path.starts_with(FILES_FOLDER) || path == COMMITS_FILE
+}
+
+/// Whether `folder` has an output's commits in this form.
+pub fn is_at(folder: &Path) -> bool {
+    folder.join(FILES_FOLDER).is_dir() || folder.join(COMMITS_FILE).is_file()
 }
 
 pub fn read(tree: &Tree, changes: &mut Changes) {
@@ -51,12 +57,18 @@ pub fn to_tree(output: &Output) -> Tree {
     let commits = output.commits.iter().flat_map(|subject| [subject, "\n"]).collect();
     let optional = [(COMMITS_FILE, commits), (EDITS_FILE, edited.into_iter().map(edit).collect::<String>())];
     texts.extend(optional.into_iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| (name.to_owned(), text)));
-    texts.push((CALLS_FILE.to_owned(), calls(output)));
+    // Sanitised calls that passed for raw ones would seem to have lost their HTML markers.
+    texts.push(match (calls(output), output.is_sanitised) {
+        (calls, false) => (CALLS_FILE.to_owned(), calls.iter().flat_map(|call| [call, "\n"]).collect()),
+        (calls, true) => {
+            (SANITISED_FILE.to_owned(), format!("{{\"errors\":[],\"items\":[\n{}\n]}}\n", calls.join(",\n")))
+        }
+    });
     texts.into_iter().map(|(path, text)| (path, File::plain(secret::mask(&text)))).collect()
 }
 
 /// Temporary ids are random, so they are renamed in order of appearance.
-fn calls(output: &Output) -> String {
+fn calls(output: &Output) -> Vec<String> {
     let mut ids: HashMap<&str, String> = HashMap::new();
     for id in output.texts("*", "temporary_id") {
         let next = format!("aw_id{}", ids.len() + 1);
@@ -70,7 +82,6 @@ fn calls(output: &Output) -> String {
         TEMPORARY_ID
             .replace_all(&json, |id: &Captures| ids.get(&id[0]).map_or(&id[0], String::as_str).to_owned())
             .into_owned()
-            + "\n"
     };
     output.calls.iter().map(line).collect()
 }

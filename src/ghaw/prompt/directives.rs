@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde_json::Map;
 
 use super::imports::{Place, section};
 use super::source::Source;
@@ -54,13 +55,13 @@ impl Assembly<'_> {
         replace_all(&MACRO, text, |found| {
             let Some(written) = found.get(2).map(|written| written.as_str()) else { return Ok(found[0].to_owned()) };
             if written.starts_with("http://") || written.starts_with("https://") {
-                return Ok(self.unresolved(written));
+                return Ok(self.unresolved(written, &Map::new()));
             }
             let (path, range) = split_range(written);
             let path = self
                 .runtime_path(path)
-                .ok_or_else(|| source.error_at(written, format!("`{written}` is outside .github/ and .agents/")))?;
-            let Some(file) = self.open(source, written, &path, !found[1].is_empty(), open)? else {
+                .ok_or_else(|| source.error_at(&found[0], format!("`{written}` is outside .github/ and .agents/")))?;
+            let Some(file) = self.open(source, found, &path, open)? else {
                 return Ok(String::new());
             };
             let text = match range {
@@ -70,7 +71,7 @@ impl Assembly<'_> {
                     markdown::split_frontmatter(&lines.join("\n")).1.to_owned()
                 }
                 Some((first, last)) => {
-                    return Err(source.error_at(written, format!("{path} has no lines {first} to {last}")));
+                    return Err(source.error_at(&found[0], format!("{path} has no lines {first} to {last}")));
                 }
             };
             Ok(self.body(&file, &text, false, open)?.trim_end().to_owned())
@@ -87,13 +88,13 @@ impl Assembly<'_> {
         let written = &found[2];
         let path = match self.place(source, written) {
             Some(Place::Here(path)) => path,
-            Some(Place::Elsewhere(_)) => return Ok(self.unresolved(written)),
-            None => return Err(source.error_at(written, format!("`{written}` is outside the repository"))),
+            Some(Place::Elsewhere(_)) => return Ok(self.unresolved(written, &Map::new())),
+            None => return Err(source.error_at(&found[0], format!("`{written}` is outside the repository"))),
         };
-        let Some(file) = self.open(source, written, &path, !found[1].is_empty(), open)? else {
+        let Some(file) = self.open(source, found, &path, open)? else {
             return Ok(String::new());
         };
-        let text = section(&file, written).map_err(|message| source.error_at(written, message))?;
+        let text = section(&file, written).map_err(|message| source.error_at(&found[0], message))?;
         Ok(self.body(&file, text, is_inlined, open)?.trim_end().to_owned())
     }
 
@@ -101,22 +102,22 @@ impl Assembly<'_> {
     fn open(
         &self,
         importer: &Source,
-        written: &str,
+        found: &Captures,
         path: &str,
-        is_optional: bool,
         open: &[String],
     ) -> Result<Option<Rc<Source>>, Error> {
+        let (directive, is_optional, written) = (&found[0], !found[1].is_empty(), &found[2]);
         if let Some(start) = open.iter().position(|known| known == path) {
-            return Err(importer.error_at(written, format!("import cycle: {} -> {path}", open[start..].join(" -> "))));
+            return Err(importer.error_at(directive, format!("import cycle: {} -> {path}", open[start..].join(" -> "))));
         }
         if open.len() > Self::MAX_DEPTH {
             return Err(
-                importer.error_at(written, format!("imports nest deeper than the limit of {}", Self::MAX_DEPTH))
+                importer.error_at(directive, format!("imports nest deeper than the limit of {}", Self::MAX_DEPTH))
             );
         }
         match self.resolver.load(path)? {
             None if !is_optional => {
-                Err(importer.error_at(written, format!("the import `{written}` does not exist: there is no {path}")))
+                Err(importer.error_at(directive, format!("the import `{written}` does not exist: there is no {path}")))
             }
             file => Ok(file),
         }

@@ -19,13 +19,16 @@ static INPUT: LazyLock<Regex> = LazyLock::new(|| {
 /// Where the compiler keeps what it fetched from other repositories.
 const CACHE: &str = ".github/aw/imports";
 
+type Inputs = Map<String, Value>;
+
 pub struct Import {
     importer: Rc<Source>,
-    /// As written, without a trailing `?`.
+    written: String,
+    /// Without a trailing `?`, and with the repository that it is in.
     reference: String,
     /// `None` if the file is not at hand.
     source: Option<Rc<Source>>,
-    inputs: Map<String, Value>,
+    inputs: Inputs,
 }
 
 /// What a path that a file names turns out to be.
@@ -51,7 +54,7 @@ impl Assembly<'_> {
         let mut queue = VecDeque::from([Pending { source: main.clone(), reference: String::new(), depth: 1 }]);
         while let Some(Pending { source: importer, reference: via, depth }) = queue.pop_front() {
             for (written, inputs) in entries(&importer)? {
-                let fail = |message: String| importer.error_at(&written, message);
+                let fail = |message: String| importer.error_at_import(&written, message);
                 let reference = qualified(written.trim_end_matches('?'), &via);
                 let place = self
                     .place(&importer, &reference)
@@ -71,7 +74,7 @@ impl Assembly<'_> {
                 if depth > Self::MAX_DEPTH {
                     return Err(fail(format!("imports nest deeper than the limit of {}", Self::MAX_DEPTH)));
                 }
-                let import = Import { importer: importer.clone(), reference, source, inputs };
+                let import = Import { importer: importer.clone(), written: written.clone(), reference, source, inputs };
                 match found.iter().find(|known| known.identity() == import.identity()) {
                     Some(known) if known.inputs != import.inputs => {
                         return Err(fail(format!("{path} is imported twice with different inputs")));
@@ -90,9 +93,9 @@ impl Assembly<'_> {
 
     /// The text that `import` adds to the prompt.
     pub(super) fn imported(&mut self, import: &Import, is_inlined: bool) -> Result<String, Error> {
-        let Some(source) = &import.source else { return Ok(self.unresolved(&import.reference)) };
+        let Some(source) = &import.source else { return Ok(self.unresolved(&import.reference, &import.inputs)) };
         let body = section(source, &import.reference)
-            .map_err(|message| import.importer.error_at(&import.reference, message))?;
+            .map_err(|message| import.importer.error_at_import(&import.written, message))?;
         let filled = INPUT.replace_all(body, |found: &Captures| {
             let mut keys = found[1].split('.');
             let first = keys.next().unwrap_or_default();
@@ -175,11 +178,11 @@ fn qualified(reference: &str, via: &str) -> String {
 }
 
 /// Each entry's path and inputs.
-fn entries(source: &Source) -> Result<Vec<(String, Map<String, Value>)>, Error> {
+fn entries(source: &Source) -> Result<Vec<(String, Inputs)>, Error> {
     let imports = &source.settings["imports"];
     let entry = |entry: &Value| {
         let path = entry.as_str().or(entry["path"].as_str()).or(entry["uses"].as_str());
-        let path = path.ok_or_else(|| source.error_at("imports:", format!("the import {entry} has no path")))?;
+        let path = path.ok_or_else(|| source.error_at_import("imports:", format!("the import {entry} has no path")))?;
         let inputs = entry["inputs"].as_object().or(entry["with"].as_object());
         Ok((path.trim().to_owned(), inputs.cloned().unwrap_or_default()))
     };

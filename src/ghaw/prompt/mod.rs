@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::project::{RepoName, Revision};
 use crate::text;
@@ -133,9 +133,12 @@ impl<'a> Assembly<'a> {
         Self { resolver, parts: Vec::new(), unresolved: Vec::new(), allowance: Self::MAX_BYTES }
     }
 
-    fn unresolved(&mut self, reference: &str) -> String {
+    /// The inputs would be filled into the missing text, so they are part of what stands for it.
+    fn unresolved(&mut self, reference: &str, inputs: &Map<String, Value>) -> String {
         self.unresolved.push(reference.to_owned());
-        format!("{UNRESOLVED}{reference}}}}}")
+        let sorted: BTreeMap<&String, &Value> = inputs.iter().collect();
+        let inputs: String = sorted.iter().map(|(name, value)| format!(" {name}={value}")).collect();
+        format!("{UNRESOLVED}{reference}{inputs}}}}}")
     }
 }
 

@@ -40,9 +40,30 @@ impl Source {
         self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
     }
 
-    /// An error at the first line that has `needle` outside a YAML comment.
-    pub(super) fn error_at(&self, needle: &str, message: impl Display) -> Error {
-        let line = self.text.lines().position(|line| line.contains(needle) && !line.trim_start().starts_with("# "));
-        Error(format!("{}:{}: {message}", self.path, line.map_or(1, |index| index + 1)))
+    /// An error at the entry of `imports:` that is written as `entry`.
+    pub(super) fn error_at_import(&self, entry: &str, message: impl Display) -> Error {
+        let is_border = |c: Option<char>| c.is_none_or(|c| c.is_whitespace() || "\"'[]{},".contains(c));
+        let has_entry = |line: &str| {
+            line.match_indices(entry).any(|(at, _)| {
+                is_border(line[..at].chars().next_back()) && is_border(line[at + entry.len()..].chars().next())
+            })
+        };
+        let list = self.text.lines().position(|line| line.starts_with("imports:")).unwrap_or(0);
+        let found = self
+            .text
+            .lines()
+            .skip(list)
+            .position(|line| has_entry(line.split(" #").next().unwrap_or(line)) && !line.starts_with('#'));
+        self.error_on(list + found.unwrap_or(0), message)
+    }
+
+    /// An error at the first line of the body that has `directive`.
+    pub(super) fn error_at(&self, directive: &str, message: impl Display) -> Error {
+        let start = self.text.lines().count() - self.body.lines().count();
+        self.error_on(start + self.body.lines().position(|line| line.contains(directive)).unwrap_or(0), message)
+    }
+
+    fn error_on(&self, index: usize, message: impl Display) -> Error {
+        Error(format!("{}:{}: {message}", self.path, index + 1))
     }
 }
