@@ -54,6 +54,12 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| format!("`{text}` is not a duration between zero and a year, such as `90s` or `1h 30m`"))
 }
 
+/// Parses `20`, `7.50` or `$5`.
+pub fn parse_dollars(text: &str) -> Result<f64, String> {
+    let amount = text.trim().trim_start_matches('$').parse::<f64>().ok().filter(|usd| usd.is_finite() && *usd >= 0.0);
+    amount.ok_or_else(|| format!("`{text}` is not an amount of dollars, such as 20 or 7.50"))
+}
+
 /// Writes a duration in its two largest units: `45s`, `12m 05s`, `1h 30m`.
 pub fn duration(duration: Duration) -> String {
     let seconds = duration.as_secs();

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::process::ExitCode;
 
 use crate::judge::{Cause, Failure};
+use crate::replay::result::{self, CaseResult, ReplayResult};
 use crate::scenario::RunResult;
 use crate::script::Diagnostic;
 use crate::{github, staging};
@@ -35,6 +36,21 @@ impl Exit {
             .map(Self::of_cause)
             .max()
             .unwrap_or(Self::Passed)
+    }
+
+    /// Differences are for a reviewer to judge, so they fail only on request.
+    pub fn of_replay(result: &ReplayResult, fail_on_change: bool) -> Self {
+        let is = |outcome: result::Outcome| move |case: &CaseResult| case.outcome == outcome;
+        let is_unfunded = !result.cases.is_empty() && result.cases.iter().all(is(result::Outcome::NotReplayed));
+        if !result.missing_fixtures.is_empty() {
+            Self::Usage
+        } else if is_unfunded || result.cases.iter().any(is(result::Outcome::Error)) {
+            Self::NoVerdict
+        } else if result.changed && fail_on_change {
+            Self::Failed
+        } else {
+            Self::Passed
+        }
     }
 
     fn of_cause(cause: Cause) -> Self {

@@ -6,6 +6,7 @@ mod exit;
 mod output;
 mod progress;
 mod replay;
+mod results;
 mod run;
 mod sandbox;
 mod sandboxed;

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::exit::{Error, Exit, Outcome, no_verdict, usage};
@@ -13,7 +12,7 @@ use super::progress::Progress;
 use super::sandboxed::{self, Simulation};
 use super::signals::Signals;
 use super::target::{Api, Connection, Pool, variable};
-use super::{Context, output};
+use super::{Context, output, results};
 use crate::github::Repo;
 use crate::judge::{Cause, Failure};
 use crate::project::git::Git;
@@ -21,7 +20,7 @@ use crate::project::{Project, RepoName, Revision, files};
 use crate::scenario::{self, RunResult, Scenario, ScenarioResult, Setup, Target, TargetKind};
 use crate::script::workers;
 use crate::staging::Deployment;
-use crate::{report, secret, text};
+use crate::{report, text};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -84,7 +83,7 @@ pub fn main(args: &Args, context: &Context) -> Outcome {
     let (setup, warnings) = args.setup(project, pool)?;
     let signals = Signals::listen(&context.runtime).map_err(no_verdict)?;
 
-    let (kind, results) = match &connection {
+    let (kind, outcomes) = match &connection {
         Some(connection) => {
             warn_if_unpushed(connection, &setup, &signals.stop);
             let width = args.max_parallel.get().min(setup.pool.len());
@@ -104,23 +103,16 @@ pub fn main(args: &Args, context: &Context) -> Outcome {
         schema: RunResult::SCHEMA,
         target: Target { kind, repository: setup.pool.first().map(RepoName::to_string).unwrap_or_default() },
         commit: setup.deployment.commit.clone(),
-        scenarios: results.map_err(no_verdict)?.into_iter().collect::<Result<_, Error>>()?,
+        scenarios: outcomes.map_err(no_verdict)?.into_iter().collect::<Result<_, Error>>()?,
     };
     result.scenarios.iter_mut().for_each(|scenario| scenario.warnings.extend(warnings.iter().cloned()));
 
-    let saved = args.save(&setup.project, &result);
     if args.json {
         output::json(&result)
     } else {
         output::out(&format!("\n{}", report::terminal::summary(&result)))
     }
-    match (saved, &args.output) {
-        (Err(error), Some(path)) => {
-            return Err(no_verdict(format!("cannot save the result to {}: {error}", path.display())));
-        }
-        (Err(error), None) => tracing::warn!("cannot save the result: {error}"),
-        (Ok(path), _) => tracing::info!("saved the result to {}", path.display()),
-    }
+    results::save(&setup.project, args.output.as_deref(), &result)?;
     Ok(signals.exit().unwrap_or_else(|| Exit::of_run(&result)))
 }
 
@@ -188,16 +180,6 @@ impl Args {
                 stale.join("\n- ")
             ))),
         }
-    }
-
-    fn save(&self, project: &Project, result: &RunResult) -> std::io::Result<PathBuf> {
-        let name = format!("{}-{}.json", Timestamp::now().strftime("%Y%m%d-%H%M%S"), std::process::id());
-        let path = match &self.output {
-            Some(path) => path.clone(),
-            None => project.scratch("results")?.join(name),
-        };
-        path.parent().map(std::fs::create_dir_all).transpose()?;
-        std::fs::write(&path, secret::masked_json(result) + "\n").map(|()| path)
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, de};
 
 use super::{Glob, Replay, RepoName};
+use crate::text;
 use crate::yaml::{self, Scalar};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -190,9 +191,6 @@ impl Sandbox {
 }
 
 pub(super) fn dollars<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
-    let Some(Scalar(text)) = Option::deserialize(deserializer)? else { return Ok(None) };
-    let amount = text.trim().trim_start_matches('$').parse::<f64>().ok().filter(|usd| usd.is_finite() && *usd >= 0.0);
-    amount
-        .map(Some)
-        .ok_or_else(|| de::Error::custom(format!("`{text}` is not an amount of dollars, such as 20 or 7.50")))
+    let spelled = yaml::parsed::<D, String>(deserializer)?;
+    spelled.map(|spelled| text::parse_dollars(&spelled).map_err(de::Error::custom)).transpose()
 }

@@ -4,6 +4,7 @@ pub mod config;
 pub mod files;
 pub mod git;
 mod glob;
+pub mod json;
 mod replay_config;
 mod repo_name;
 mod revision;

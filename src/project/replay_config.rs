@@ -21,6 +21,9 @@ pub struct Replay {
     pub exempt: Vec<Glob>,
     /// The agents that a fixture set serves, where it is not only the agent of its own name.
     pub sets: BTreeMap<String, Agents>,
+    /// Always use the sandbox's scripted model, as `--sandbox` does.
+    #[serde(deserialize_with = "yaml::flag")]
+    sandbox: Option<bool>,
     /// What one `replay run` may spend.
     #[serde(deserialize_with = "dollars")]
     budget_usd: Option<f64>,
@@ -48,6 +51,10 @@ pub struct EngineCommand {
 }
 
 impl Replay {
+    pub fn is_sandboxed(&self) -> bool {
+        self.sandbox == Some(true)
+    }
+
     pub fn budget_usd(&self) -> f64 {
         self.budget_usd.unwrap_or(10.0)
     }

@@ -1,7 +1,9 @@
 //! Renders results. Nothing here prints: the caller masks and writes what it gets.
 
+pub mod replay_terminal;
 pub mod terminal;
 
+use crate::replay::result::{ReplayResult, Target};
 use crate::scenario::{RunResult, TargetKind};
 
 /// What the run was against. Every report says so.
@@ -11,6 +13,13 @@ pub fn target(result: &RunResult) -> String {
     match result.target.kind {
         TargetKind::Sandbox => format!("the sandbox (its agents, times and costs are simulated){commit}"),
         TargetKind::GitHub => format!("{} on GitHub{commit}", result.target.repository),
+    }
+}
+
+pub fn replay_target(result: &ReplayResult) -> &'static str {
+    match result.target {
+        Target::Sandbox => "the sandbox's scripted model (its output and costs are simulated)",
+        Target::Engine => "the agents' own engines",
     }
 }
 

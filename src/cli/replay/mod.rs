@@ -3,6 +3,9 @@
 mod affected;
 mod diff;
 mod prompt;
+mod review;
+mod run;
+mod sampling;
 mod tool;
 
 use super::Context;
@@ -19,6 +22,13 @@ pub enum Command {
     Diff(diff::Args),
     #[command(subcommand, hide = true)]
     Tool(tool::Command),
+    /// Run agents on their recorded inputs, and compare the output with the baselines
+    #[command(after_help = run::EXAMPLES)]
+    Run(run::Args),
+    /// Make the candidates that were reviewed the new baselines
+    Accept(review::Args),
+    /// Discard the candidates, and show how to revert the edit
+    Reject(review::Args),
 }
 
 #[derive(clap::Args)]
@@ -41,6 +51,9 @@ pub fn main(command: &Command, context: &Context) -> Outcome {
         Command::Diff(args) => diff::main(args, &context.project()?),
         // It runs in an agent's workspace, whose config is none of its business.
         Command::Tool(command) => tool::main(command, context),
+        Command::Run(args) => run::main(args, &context.project()?, context),
+        Command::Accept(args) => review::accept(args, &context.project()?),
+        Command::Reject(args) => review::reject(args, &context.project()?),
     }
 }
 
