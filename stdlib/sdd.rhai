@@ -70,8 +70,8 @@ fn spec_pr(issue) {
 /// Answers the proposal of the fast path with `/agile`.
 fn accept_fast_path(issue) {
     phase("spec", || {
-        wait_for("a proposal of the fast path, or a spec PR", || look::proposal(issue) ?? pulls(issue, "spec"));
-        expect_eq(pulls(issue, "spec"), [], "spec PRs before the fast path is proposed");
+        wait_for("a proposal of the fast path, or a spec PR", || look::proposal(issue) ?? look::pulls(issue, "spec"));
+        expect_eq(look::pulls(issue, "spec"), [], "spec PRs before the fast path is proposed");
         issue.comment("/agile");
     });
 }
@@ -97,7 +97,7 @@ fn merge_architecture(issue) {
     merge_spec(issue);
     if look::is_merged(issue, "architecture") { return; }
     phase("architecture", || {
-        wait_for("the architecture PR", || pulls(issue, "architecture"));
+        wait_for("the architecture PR", || look::pulls(issue, "architecture"));
         documents::merge(issue, documents::checked(issue, "architecture"), "architecture");
     });
 }
@@ -114,16 +114,16 @@ fn plan(issue) {
 /// Approves the plan, and gives the tasks once they are safe to dispatch.
 fn approve(issue) {
     plan(issue);
-    if look::commanded(issue, "/approve") { return tasks(issue); }
+    if look::commanded(issue, "/approve") { return look::tasks(issue); }
     phase("tasks", || {
         issue.comment("/approve");
         wait_for("sdd:ready, at least one task, and their validation", || look::tasks_are_validated(issue));
-        let titles = tasks(issue).map(|task| task.title.to_lower());
+        let titles = look::tasks(issue).map(|task| task.title.to_lower());
         let distinct = titles;
         distinct.sort();
         distinct.dedup();
         expect(distinct.len() == titles.len(), `no task to be created twice, but the tasks are ${titles}`);
-        tasks(issue)
+        look::tasks(issue)
     })
 }
 
@@ -144,10 +144,10 @@ fn expect_handoff(issue) {
     pipeline::allow_halt(issue);
     phase("spec", || {
         wait_for("the spec agent's answer", || {
-            issue.has_label("needs-human") || !pulls(issue, "spec").is_empty() || look::proposal(issue) != ()
+            issue.has_label("needs-human") || !look::pulls(issue, "spec").is_empty() || look::proposal(issue) != ()
         });
         wait_for("the spec run to finish", || !look::agent_runs("sdd-spec").is_empty());
-        expect_eq(pulls(issue, "spec"), [], "spec PRs for an issue that needs a human");
+        expect_eq(look::pulls(issue, "spec"), [], "spec PRs for an issue that needs a human");
         expect_contains(issue.labels, "needs-human", "the issue's labels");
         expect(issue.comments.some(|comment| comment.from_app), "a comment that says why a human is needed");
 
@@ -162,14 +162,14 @@ fn expect_handoff(issue) {
 }
 
 private fn open_spec_pr(issue) {
-    wait_for("the spec PR", || look::proposal(issue) ?? pulls(issue, "spec"));
+    wait_for("the spec PR", || look::proposal(issue) ?? look::pulls(issue, "spec"));
     // The classifier is a model, so it may propose the fast path whatever SDD_AGILE_MAX says.
-    if pulls(issue, "spec").is_empty() {
+    if look::pulls(issue, "spec").is_empty() {
         issue.comment("/spec");
-        wait_for("the spec PR after /spec", || look::proposal(issue) ?? pulls(issue, "spec"));
-        expect(!pulls(issue, "spec").is_empty(), "a spec PR after /spec, not another proposal of the fast path");
+        wait_for("the spec PR after /spec", || look::proposal(issue) ?? look::pulls(issue, "spec"));
+        expect(!look::pulls(issue, "spec").is_empty(), "a spec PR after /spec, not another proposal of the fast path");
     }
     let pr = documents::checked(issue, "spec");
-    ready(pr);
+    documents::ready(pr);
     pr
 }

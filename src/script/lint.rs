@@ -64,22 +64,28 @@ impl Script {
 
     /// Rhai caches a call's target by name and arity alone, so either file could get the other's function.
     fn name_clashes(&self) -> Vec<Diagnostic> {
-        let mut problems = Vec::new();
-        for (file, ast) in self.modules.files().iter().filter(|(file, _)| **file != self.name) {
+        let files = self.modules.files();
+        let mut users: BTreeMap<(&str, usize), Vec<&String>> = BTreeMap::new();
+        for (file, ast) in files.iter() {
             let calls = calls(ast);
-            for own in self.ast.iter_functions() {
-                let (name, arity) = (own.name, own.params.len());
-                if ast.iter_functions().any(|other| other.name == name && other.params.len() == arity)
-                    && calls.iter().any(|call| call.namespace.is_empty() && call.name == name)
-                {
-                    let message =
-                        format!("{file} uses a `{name}` of its own, and Rhai can confuse the two; rename this one");
-                    problems
-                        .push(Diagnostic::new(message).within(self.modules.find(&self.name, &format!("fn {name}"))));
+            for defined in ast.iter_functions() {
+                let arity = defined.params.len();
+                let is_called =
+                    |call: &Call| call.namespace.is_empty() && call.name == defined.name && call.arguments == arity;
+                // A script's own functions are also visible inside its modules, called or not.
+                if *file == self.name || calls.iter().any(is_called) {
+                    users.entry((defined.name, arity)).or_default().push(file);
                 }
             }
         }
-        problems
+        let clashes = users.into_iter().filter(|((name, _), files)| files.len() > 1 && !name.contains('$'));
+        let problem = |((name, _), mut files): ((&str, usize), Vec<&String>)| {
+            files.sort_by_key(|file| **file != self.name);
+            let message =
+                format!("{} uses a `{name}` of its own, and Rhai can confuse the two; rename this one", files[1]);
+            Diagnostic::new(message).within(self.modules.find(files[0], &format!("fn {name}")))
+        };
+        clashes.map(problem).collect()
     }
 
     /// Where the script itself first calls `namespace::name`.

@@ -38,9 +38,10 @@ impl Script {
         Ok(Self { engine, ast, modules: modules.clone(), name: source.name.clone() })
     }
 
-    /// Compiles the file at `path` in the project at `root`, or its embedded copy.
+    /// Compiles and lints the file at `path` in the project at `root`, or its embedded copy.
     pub fn load(engine: Engine, root: &Path, path: &str) -> Result<Self, Diagnostic> {
-        Self::compile(engine, &Modules::new(root), &Source::read(root, path)?)
+        let script = Self::compile(engine, &Modules::new(root), &Source::read(root, path)?)?;
+        script.lint().into_iter().next().map_or(Ok(script), Err)
     }
 
     /// The script's `//!` comment.
