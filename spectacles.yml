@@ -31,3 +31,6 @@ replay:
   prompts: fixtures/sandbox/agents
   sets:
     sdd-execute: [sdd-execute-*]
+
+actions:
+  default_scenario: happy-path-feature

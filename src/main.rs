@@ -1,5 +1,6 @@
 //! Tests agent pipelines that run on GitHub.
 
+mod actions;
 mod bindings;
 mod cli;
 mod clock;

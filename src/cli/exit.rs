@@ -7,7 +7,7 @@ use crate::judge::{Cause, Failure};
 use crate::replay::result::{self, CaseResult, ReplayResult};
 use crate::scenario::RunResult;
 use crate::script::Diagnostic;
-use crate::{github, staging};
+use crate::{actions, github, staging};
 
 /// How a command ended, in rising order of precedence when several scenarios ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,5 +106,14 @@ impl From<staging::Error> for Error {
 impl From<github::Error> for Error {
     fn from(error: github::Error) -> Self {
         no_verdict(error)
+    }
+}
+
+impl From<actions::Error> for Error {
+    fn from(error: actions::Error) -> Self {
+        match error {
+            actions::Error::GitHub(error) => error.into(),
+            other => usage(other),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The command line: the only place that picks a target or an exit code.
 
+mod actions;
 mod budget;
 mod cost;
 mod exit;
@@ -50,6 +51,9 @@ enum Command {
     /// See what a prompt edit changes
     #[command(subcommand)]
     Replay(replay::Command),
+    /// The steps that the shipped workflows call
+    #[command(subcommand)]
+    Actions(actions::Command),
     /// The simulated GitHub
     #[command(subcommand)]
     Sandbox(sandbox::Command),
@@ -88,6 +92,7 @@ fn dispatch(cli: Cli) -> Outcome {
         Command::Cost(args) => cost::main(&args, &context),
         Command::Budget(args) => budget::main(&args, &context),
         Command::Replay(command) => replay::main(&command, &context),
+        Command::Actions(command) => actions::main(&command, &context),
         Command::Sandbox(command) => sandbox::main(command, &context),
     }
 }

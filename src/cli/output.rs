@@ -20,6 +20,11 @@ pub fn json(document: &impl Serialize) {
     let _ = writeln!(io::stdout(), "{}", secret::masked_json(document).replace("##[", r"##\u005b"));
 }
 
+/// An annotation on the Actions job. Escaped as the runner asks, the text stays on the command's one line.
+pub fn annotate_error(text: &str) {
+    let _ = writeln!(io::stdout(), "::error::{}", printable(text).replace('%', "%25").replace('\n', "%0A"));
+}
+
 /// Masks secrets, and defuses what a terminal or an Actions runner would take for a command.
 pub fn printable(text: &str) -> String {
     let text = secret::mask(text).replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");

@@ -16,7 +16,7 @@ use super::{Context, output, results};
 use crate::github::Repo;
 use crate::judge::{Cause, Failure};
 use crate::project::git::Git;
-use crate::project::{Project, RepoName, Revision, files};
+use crate::project::{Project, RepoName, Revision, files, json};
 use crate::scenario::{self, RunResult, Scenario, ScenarioResult, Setup, Target, TargetKind};
 use crate::script::workers;
 use crate::staging::Deployment;
@@ -43,6 +43,10 @@ pub struct Args {
     /// The commit whose workflows are deployed [default: HEAD; in the sandbox, its own workflows]
     #[arg(long = "ref", value_name = "REV")]
     revision: Option<String>,
+
+    /// Deploy what `spectacles actions e2e-prepare` made of that commit
+    #[arg(long, value_name = "FILE", hide = true)]
+    workflows: Option<PathBuf>,
 
     /// How long each scenario may take, such as 45m [env: SPECTACLES_E2E_TIMEOUT_MIN]
     #[arg(long, value_name = "DURATION", value_parser = text::parse_duration)]
@@ -138,9 +142,14 @@ impl Args {
 
     fn setup(&self, project: Project, pool: Option<Vec<RepoName>>) -> Result<(Setup, Vec<String>), Error> {
         let (sources, mut warnings) = (project.source_names(), Vec::new());
-        let deployment = match (&self.revision, &pool) {
-            (None, None) => Deployment::of_sandbox(&project)?,
-            (revision, _) => {
+        let deployment = match (&self.workflows, &self.revision, &pool) {
+            (Some(file), revision, _) => {
+                let bundle =
+                    json::load(file).map_err(|error| usage(format!("cannot read {}: {error}", file.display())))?;
+                Deployment::from_bundle(bundle, revision.as_deref())?
+            }
+            (None, None, None) => Deployment::of_sandbox(&project)?,
+            (None, revision, _) => {
                 let git = Git::new(&project.root);
                 let sha = git.resolve_or_fetch(revision.as_deref().unwrap_or("HEAD")).map_err(usage)?;
                 let commit = git.commit(&sha).map_err(usage)?;
@@ -149,14 +158,10 @@ impl Args {
                 deployment
             }
         };
-        let minutes = variable("SPECTACLES_E2E_TIMEOUT_MIN").filter(|_| self.timeout.is_none()).map(|minutes| {
-            let spelled = if minutes.parse::<f64>().is_ok() { minutes + "m" } else { minutes };
-            text::parse_duration(&spelled).map_err(|error| usage(format!("SPECTACLES_E2E_TIMEOUT_MIN: {error}")))
-        });
         let setup = Setup {
             app: app(&project)?,
             pool: pool.map_or_else(sandboxed::pool, Ok)?,
-            timeout: self.timeout.or(minutes.transpose()?),
+            timeout: if self.timeout.is_some() { self.timeout } else { timeout_variable()? },
             keep: self.keep,
             sources,
             deployment,
@@ -172,15 +177,19 @@ impl Args {
             (_, true) => {
                 Ok(Some(format!("stale lock files ran, so the commit's prompts went untested ({})", stale.join("; "))))
             }
-            (_, false) => Err(no_verdict(format!(
-                "these agents would run with another prompt than this commit's, so a pass would prove nothing:\n- {}\n\
-                 An import such as `OWNER/REPO/PATH@main` compiles to main's text, not this commit's. To compile against \
-                 this commit, set `mode: locks` and `compile: gh aw compile` under `deploy` in the config. \
-                 To run anyway, pass --allow-stale-lock",
-                stale.join("\n- ")
-            ))),
+            (_, false) => {
+                Err(no_verdict(Deployment::stale_refusal(stale) + ". To run anyway, pass --allow-stale-lock"))
+            }
         }
     }
+}
+
+pub fn timeout_variable() -> Result<Option<Duration>, Error> {
+    let timeout = variable("SPECTACLES_E2E_TIMEOUT_MIN").map(|minutes| {
+        let spelled = if minutes.parse::<f64>().is_ok() { minutes + "m" } else { minutes };
+        text::parse_duration(&spelled).map_err(|error| usage(format!("SPECTACLES_E2E_TIMEOUT_MIN: {error}")))
+    });
+    timeout.transpose()
 }
 
 /// What the staging repository is reset to.

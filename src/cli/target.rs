@@ -14,7 +14,7 @@ use crate::secret;
 
 const TOKEN_VARIABLES: [&str; 3] = ["SPECTACLES_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Api {
     /// GitHub's API, for Enterprise or `sandbox serve` [default: https://api.github.com] [env: GITHUB_API_URL]
     #[arg(long, value_name = "URL")]
@@ -25,7 +25,7 @@ pub struct Api {
     clock_url: Option<String>,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Pool {
     /// The staging repository; repeat it for a pool [env: SPECTACLES_E2E_STAGING_REPO]
     #[arg(long, value_name = "OWNER/REPO", value_delimiter = ',')]
@@ -51,8 +51,14 @@ impl Api {
     }
 
     pub fn connect(&self, context: &Context) -> Result<Connection, Error> {
-        let token = TOKEN_VARIABLES.map(secret::from_env).into_iter().flatten().next();
-        let token = token.ok_or_else(|| usage(format!("there is no token: set {}", TOKEN_VARIABLES.join(" or "))))?;
+        self.connect_with(context, &TOKEN_VARIABLES)
+    }
+
+    /// Takes the token from the first of `variables` that is set.
+    pub fn connect_with(&self, context: &Context, variables: &[&str]) -> Result<Connection, Error> {
+        // All are read, so that all are masked.
+        let token = variables.iter().filter_map(|name| secret::from_env(name)).reduce(|first, _| first);
+        let token = token.ok_or_else(|| usage(format!("there is no token: set {}", variables.join(" or "))))?;
         let url = self.url().unwrap_or_else(|| "https://api.github.com".to_owned());
         Ok(Connection {
             runtime: context.runtime.clone(),

@@ -126,7 +126,14 @@ impl Repo {
     }
 
     pub fn create_commit(&self, commit: &NewCommit) -> Result<String> {
-        let entries = commit.files.iter().map(|(path, file)| self.tree_entry(path, file));
+        self.create_commit_without(commit, &[])
+    }
+
+    /// The same, with the files `deleted` taken out of the first parent's.
+    pub fn create_commit_without(&self, commit: &NewCommit, deleted: &[String]) -> Result<String> {
+        let deletions =
+            deleted.iter().map(|path| Ok(json!({ "path": path, "mode": "100644", "type": "blob", "sha": null })));
+        let entries = commit.files.iter().map(|(path, file)| self.tree_entry(path, file)).chain(deletions);
         let mut tree = json!({ "tree": entries.collect::<Result<Vec<Value>>>()? });
         if let Some(parent) = commit.parents.first() {
             tree["base_tree"] = self.commit(parent)?.tree.sha.into();

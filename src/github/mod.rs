@@ -1,7 +1,9 @@
 //! A blocking REST client for GitHub, on octocrab.
 
 mod actions;
+mod checks;
 mod client;
+mod conversation;
 mod error;
 mod git;
 mod issues;
@@ -12,7 +14,9 @@ mod settings;
 mod transport;
 
 pub use actions::{Job, LATE_RUNS, Run};
+pub use checks::Check;
 pub use client::{Client, Requests};
+pub use conversation::Proposal;
 pub use error::{Error, Result};
 pub use git::NewCommit;
 pub use issues::{Comment, Issue, LabelEvent};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 
-use super::{Glob, Replay, RepoName};
+use super::{Actions, Glob, Replay, RepoName, files};
 use crate::text;
 use crate::yaml::{self, Scalar};
 
@@ -18,12 +18,15 @@ pub struct Config {
     /// How long a scenario may take unless it says otherwise.
     #[serde(deserialize_with = "yaml::duration")]
     timeout: Option<Duration>,
+    /// The folder of the scenarios.
+    scenarios: Option<String>,
     pub staging: Staging,
     pub deploy: Deploy,
     pub watch: Watch,
     pub cost: Cost,
     pub sandbox: Sandbox,
     pub replay: Replay,
+    pub actions: Actions,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -123,6 +126,10 @@ pub struct Sandbox {
 }
 
 impl Config {
+    pub fn scenarios(&self) -> String {
+        folder(self.scenarios.as_deref(), "scenarios")
+    }
+
     pub fn timeout(&self) -> Duration {
         self.timeout.unwrap_or(Duration::from_mins(30))
     }
@@ -193,4 +200,10 @@ impl Sandbox {
 pub(super) fn dollars<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
     let spelled = yaml::parsed::<D, String>(deserializer)?;
     spelled.map(|spelled| text::parse_dollars(&spelled).map_err(de::Error::custom)).transpose()
+}
+
+/// Spelt as git spells it. One that leads outside the project is left for the reader to refuse.
+pub(super) fn folder(configured: Option<&str>, default: &str) -> String {
+    let path = configured.unwrap_or(default);
+    files::join("", path).unwrap_or_else(|| path.to_owned())
 }

@@ -1,5 +1,6 @@
 //! `spectacles.yml`, and where things are on disk.
 
+mod actions_config;
 pub mod config;
 pub mod files;
 pub mod git;
@@ -12,6 +13,7 @@ mod revision;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use actions_config::Actions;
 pub use config::Config;
 pub use glob::Glob;
 pub use replay_config::{EngineCommand, Replay};

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::config::dollars;
-use super::{Glob, files};
+use super::Glob;
+use super::config::{dollars, folder};
 use crate::yaml;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -84,10 +84,4 @@ impl Replay {
         let shared = self.sets.iter().find(|(_, agents)| agents.0.iter().any(|glob| glob.matches(agent)));
         shared.map_or(agent, |(set, _)| set)
     }
-}
-
-/// Spelt as git spells it. One that leads outside the project is left for the reader to refuse.
-fn folder(configured: Option<&str>, default: &str) -> String {
-    let path = configured.unwrap_or(default);
-    files::join("", path).unwrap_or_else(|| path.to_owned())
 }

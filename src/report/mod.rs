@@ -1,5 +1,6 @@
 //! Renders results. Nothing here prints: the caller masks and writes what it gets.
 
+pub mod markdown;
 pub mod replay_terminal;
 pub mod terminal;
 

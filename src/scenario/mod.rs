@@ -7,4 +7,4 @@ mod select;
 
 pub use result::{CostSummary, RunResult, ScenarioResult, Target, TargetKind, Verdict};
 pub use run::{Setup, run};
-pub use select::{Scenario, select};
+pub use select::{Scenario, names_in, select};

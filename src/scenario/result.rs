@@ -119,9 +119,13 @@ impl Verdict {
 impl ScenarioResult {
     /// The result of a scenario that has not started.
     pub fn new(scenario: &Scenario) -> Self {
+        Self { description: scenario.description.clone(), ..Self::named(&scenario.name) }
+    }
+
+    pub fn named(name: &str) -> Self {
         Self {
-            name: scenario.name.clone(),
-            description: scenario.description.clone(),
+            name: name.to_owned(),
+            description: String::new(),
             verdict: Verdict::Skipped,
             final_state: None,
             failed_phase: None,

@@ -63,9 +63,11 @@ fn stem_of(path: &Path) -> PathBuf {
 fn expand(project: &Project, path: &Path) -> Result<Vec<PathBuf>, String> {
     let shown = path.display();
     let real = path.canonicalize().or_else(|_| script_of(path).canonicalize()).map_err(|error| {
-        let folder =
-            path.parent().filter(|folder| folder.is_dir()).map_or(project.root.join("scenarios"), Path::to_owned);
-        let names: Vec<String> = stems_in(&folder).iter().map(|stem| name_of(stem)).collect();
+        let folder = path
+            .parent()
+            .filter(|folder| folder.is_dir())
+            .map_or(project.root.join(project.config.scenarios()), Path::to_owned);
+        let names: Vec<String> = names_in(&folder);
         let advice = text::nearest(&name_of(&stem_of(path)), names.iter().map(String::as_str))
             .map(|name| format!(". The nearest is {}", display_name(project, &folder.join(name))));
         format!("there is no scenario at {shown}: {}{}", error.kind(), advice.unwrap_or_default())
@@ -75,6 +77,11 @@ fn expand(project: &Project, path: &Path) -> Result<Vec<PathBuf>, String> {
         return Err(format!("{shown} is no .rhai script, no folder of scenarios, and no folder with an {ISSUE_FILE}"));
     }
     Ok(stems)
+}
+
+/// The names of the scenarios in `folder`, sorted.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    stems_in(folder).iter().map(|stem| name_of(stem)).collect()
 }
 
 fn stems_in(folder: &Path) -> Vec<PathBuf> {

@@ -1,5 +1,6 @@
 //! Owns a staging repository: set-up, lease, reset, deploy, evidence, clean-up and ledger.
 
+mod bundle;
 mod deploy;
 pub mod doctor;
 mod evidence;

@@ -7,6 +7,16 @@ use crate::project::{RepoName, Revision};
 use crate::text;
 
 impl Deployment {
+    /// Why `stale`, which `stale_locks` gave, stops a run, and the way out.
+    pub fn stale_refusal(stale: &[String]) -> String {
+        format!(
+            "these agents would run with another prompt than this commit's, so a pass would prove nothing:\n- {}\n\
+             An import such as `OWNER/REPO/PATH@main` compiles to main's text, not this commit's. To compile against \
+             this commit, set `mode: locks` and `compile: gh aw compile` under `deploy` in the config",
+            stale.join("\n- ")
+        )
+    }
+
     /// Each such agent, with the first difference. Running one would test a prompt that the commit has replaced.
     pub fn stale_locks(&self, commit: &Revision, sources: &[RepoName]) -> Result<Vec<String>> {
         let resolver = Resolver::new(commit, WORKFLOWS_FOLDER, sources);

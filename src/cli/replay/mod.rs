@@ -8,6 +8,8 @@ mod run;
 mod sampling;
 mod tool;
 
+pub use sampling::Sampling;
+
 use super::Context;
 use super::exit::Outcome;
 use crate::project::{Project, RepoName};

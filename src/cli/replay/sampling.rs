@@ -26,7 +26,7 @@ pub struct Sampling {
 
     /// The most to spend, in dollars [default: replay.budget_usd, or 10]
     #[arg(long, value_name = "USD", value_parser = text::parse_dollars)]
-    pub budget: Option<f64>,
+    budget: Option<f64>,
 
     /// How many samples run at once, if the budget covers their caps [default: 4]
     #[arg(long, value_name = "N")]
@@ -54,6 +54,10 @@ pub struct Sampling {
 }
 
 impl Sampling {
+    pub fn within(budget_usd: f64) -> Self {
+        Self { budget: Some(budget_usd), ..Self::default() }
+    }
+
     /// Replays `plan`, and leaves what can be accepted in `candidates`. Also gives the signal that cut it short.
     pub fn run(
         &self,

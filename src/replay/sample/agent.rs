@@ -40,6 +40,10 @@ pub struct Agent {
 }
 
 impl Agent {
+    pub fn engine_id(&self) -> &str {
+        &self.engine
+    }
+
     pub fn of(name: &str, workflow: &Workflow) -> Result<Self, String> {
         let settings = workflow.settings_by_key();
         let all = |key: &str| settings.get(key).cloned().unwrap_or_default();
