@@ -13,6 +13,7 @@ use tokio::runtime::Runtime;
 pub struct Server {
     pub url: String,
     pub clock_url: Option<String>,
+    pub model_url: String,
     tokens: Value,
     client: Client,
     runtime: Runtime,
@@ -54,6 +55,7 @@ impl Server {
         Self {
             url: announced["url"].as_str().unwrap().to_owned(),
             clock_url: announced["clock_url"].as_str().map(str::to_owned),
+            model_url: announced["model_url"].as_str().unwrap().to_owned(),
             tokens: announced["tokens"].clone(),
             client: Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none()).build().unwrap(),
             runtime: tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap(),

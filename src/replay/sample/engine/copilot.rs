@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::proxy::{API_KEY, PLACEHOLDER, Upstream};
 use super::{Job, Ran, installed};
 use crate::ghaw::usage::{Tokens, Usage};
+use crate::project::Project;
 use crate::replay::sample::process;
 use crate::secret;
 
@@ -66,6 +67,11 @@ impl Copilot {
 
     pub fn run(&self, job: &Job) -> io::Result<Ran> {
         let (scratch, usage_file) = (job.scratch, job.scratch.path("engine/usage.json"));
+        // It unpacks over 200 MB into its cache, which a scratch HOME would make it do for every sample.
+        let project = Project { root: job.runner.root.clone(), config: job.runner.config.clone() };
+        std::fs::create_dir_all(scratch.path("home/.cache"))?;
+        std::os::unix::fs::symlink(project.scratch("copilot")?, scratch.path("home/.cache/copilot"))?;
+
         let mut command = process::supervised(scratch, &self.program)?;
         command.args(FLAGS.split_whitespace()).arg("--usage-output-file").arg(&usage_file);
         command.arg(format!("--additional-mcp-config=@{}", scratch.mcp_config().display()));

@@ -27,7 +27,7 @@ pub const BASE_URL: &str = "ANTHROPIC_BASE_URL";
 pub const PLACEHOLDER: &str = "added-by-the-proxy";
 
 const DEFAULT_URL: &str = "https://api.anthropic.com";
-const KEY_HEADER: HeaderName = HeaderName::from_static("x-api-key");
+const KEY_HEADER: &str = "x-api-key";
 const MAX_REQUEST_BYTES: usize = 64 << 20;
 
 /// The model's API, as our environment gives it.
@@ -52,7 +52,7 @@ impl Upstream {
         let Some((variable, key)) = keys.first() else { return Ok(None) };
         let (name, value) = match *variable {
             OAUTH_TOKEN => (AUTHORIZATION, format!("Bearer {}", key.expose_secret())),
-            _ => (KEY_HEADER, key.expose_secret().to_owned()),
+            _ => (HeaderName::from_static(KEY_HEADER), key.expose_secret().to_owned()),
         };
         let mut value = HeaderValue::try_from(value).map_err(|_| format!("{variable} holds a control character"))?;
         value.set_sensitive(true);
@@ -93,7 +93,9 @@ impl Upstream {
 
     async fn forward(&self, client: &reqwest::Client, request: Request) -> Result<Response, axum::BoxError> {
         let (mut head, body) = request.into_parts();
-        for name in [HOST, CONNECTION, CONTENT_LENGTH, TRANSFER_ENCODING, AUTHORIZATION, KEY_HEADER] {
+        for name in
+            [HOST, CONNECTION, CONTENT_LENGTH, TRANSFER_ENCODING, AUTHORIZATION, HeaderName::from_static(KEY_HEADER)]
+        {
             head.headers.remove(name);
         }
         head.headers.insert(&self.header.0, self.header.1.clone());
