@@ -1,7 +1,4 @@
 //! `diff::`, the primitives of a structural comparison. Policies and scenarios share them.
-//!
-//! A fact is a string or `#{text, key, place}`; facts with the same key are the same. A difference is
-//! `#{kind, change, subject, message, severity}`.
 
 use std::collections::HashSet;
 use std::rc::Rc;

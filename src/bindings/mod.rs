@@ -1,5 +1,6 @@
 //! The script API, one file for each namespace.
 
+mod api;
 mod cost;
 mod diff;
 mod expect;
@@ -9,6 +10,8 @@ mod item;
 mod journal;
 mod output;
 mod pipeline;
+#[cfg(test)]
+mod reference;
 mod session;
 mod strings;
 mod time;
@@ -18,7 +21,7 @@ mod waiting;
 
 use std::rc::Rc;
 
-use rhai::{Dynamic, Engine, NativeCallContext, exported_module};
+use rhai::{Dynamic, Engine, NativeCallContext};
 
 pub use fixture::{Fixture, IssueDraft};
 pub use journal::{Event, Journal, Move, Phase};
@@ -34,27 +37,14 @@ type Step<T> = Result<T, Box<Failure>>;
 pub fn engine() -> Engine {
     let mut engine = script::engine();
     script::track_calls(&mut engine);
-    engine
-        .register_global_module(exported_module!(time::api).into())
-        .register_global_module(exported_module!(wait::api).into())
-        .register_global_module(exported_module!(expect::api).into())
-        .register_global_module(exported_module!(strings::api).into())
-        .register_global_module(exported_module!(item::api).into())
-        .register_static_module("github", exported_module!(github::api).into())
-        .register_static_module("pipeline", exported_module!(pipeline::api).into())
-        .register_static_module("fixture", exported_module!(fixture::api).into())
-        .register_static_module("diff", exported_module!(diff::api).into())
-        .register_static_module("cost", exported_module!(cost::api).into());
+    api::install(&mut engine, api::Users::Scenarios);
     engine
 }
 
 /// An engine for replay policies, which compare two outputs and reach nothing else.
 pub fn policy_engine() -> Engine {
     let mut engine = script::engine();
-    engine
-        .register_global_module(exported_module!(strings::api).into())
-        .register_global_module(exported_module!(output::api).into())
-        .register_static_module("diff", exported_module!(diff::api).into());
+    api::install(&mut engine, api::Users::Policies);
     engine
 }
 

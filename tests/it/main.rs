@@ -1,6 +1,8 @@
 mod budget;
 mod cost;
 mod diagnosis;
+mod docs;
+mod example;
 mod expectations;
 mod faults;
 mod github_client;
@@ -12,6 +14,7 @@ mod real_engines;
 mod replay_affected;
 mod replay_diff;
 mod replay_patches;
+mod replay_run;
 mod rig;
 mod run_output;
 mod sample_setting;

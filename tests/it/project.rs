@@ -26,14 +26,27 @@ impl Project {
 
     /// A project that starts with copies of these files and folders of this repository.
     pub fn with(paths: &[&str]) -> Self {
-        let (project, checkout) = (Self::empty(), Path::new(env!("CARGO_MANIFEST_DIR")));
-        for entry in paths.iter().flat_map(|path| walkdir::WalkDir::new(checkout.join(path))).map(Result::unwrap) {
-            if entry.file_type().is_file() {
-                let path = entry.path().strip_prefix(checkout).unwrap();
-                project.write(path.to_str().unwrap(), fs::read(entry.path()).unwrap());
-            }
-        }
+        let project = Self::empty();
+        paths.iter().for_each(|path| project.copy(path, ""));
         project
+    }
+
+    /// A copy of the project in this folder of this repository.
+    pub fn of(folder: &str) -> Self {
+        let project = Self::empty();
+        project.copy(folder, folder);
+        project
+    }
+
+    fn copy(&self, path: &str, root: &str) {
+        let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let entries = walkdir::WalkDir::new(checkout.join(path))
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".spectacles");
+        for entry in entries.map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+            let inside = entry.path().strip_prefix(checkout.join(root)).unwrap();
+            self.write(inside.to_str().unwrap(), fs::read(entry.path()).unwrap());
+        }
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
