@@ -50,6 +50,10 @@ impl Api {
         self.api_url.clone().or_else(|| variable("GITHUB_API_URL"))
     }
 
+    pub fn has_token(&self) -> bool {
+        TOKEN_VARIABLES.into_iter().any(|name| variable(name).is_some())
+    }
+
     pub fn connect(&self, context: &Context) -> Result<Connection, Error> {
         self.connect_with(context, &TOKEN_VARIABLES)
     }

@@ -11,6 +11,7 @@ pub mod policy;
 #[cfg(test)]
 mod policy_properties;
 mod purse;
+pub mod record;
 pub mod result;
 pub mod review;
 pub mod run;

@@ -3,6 +3,7 @@
 mod affected;
 mod diff;
 mod prompt;
+mod record;
 mod review;
 mod run;
 mod sampling;
@@ -22,6 +23,8 @@ pub enum Command {
     Affected(affected::Args),
     /// Compare the structure of two outputs
     Diff(diff::Args),
+    /// Make a fixture from a finished run's artifacts
+    Record(record::Args),
     #[command(subcommand, hide = true)]
     Tool(tool::Command),
     /// Run agents on their recorded inputs, and compare the output with the baselines
@@ -51,6 +54,7 @@ pub fn main(command: &Command, context: &Context) -> Outcome {
         Command::Prompt(args) => prompt::main(args, &context.project()?),
         Command::Affected(args) => affected::main(args, &context.project()?),
         Command::Diff(args) => diff::main(args, &context.project()?),
+        Command::Record(args) => record::main(args, &context.project()?, context),
         // It runs in an agent's workspace, whose config is none of its business.
         Command::Tool(command) => tool::main(command, context),
         Command::Run(args) => run::main(args, &context.project()?, context),

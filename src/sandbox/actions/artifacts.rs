@@ -87,7 +87,7 @@ fn log(repo: &mut Repo, model: &str, effort: Option<u32>) -> String {
     let init = json!({
         "type": "system", "subtype": "init", "session_id": session, "model": model, "cwd": "/home/runner/work",
         "tools": ["Bash", "Read", "Edit"], "mcp_servers": [{ "name": "safeoutputs", "status": "connected" }],
-        "claude_code_version": "2.1.156",
+        "claude_code_version": "2.1.156", "simulated": true,
     });
     let ending = match effort {
         Some(effort) => {

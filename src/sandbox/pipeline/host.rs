@@ -1,6 +1,7 @@
 //! The state behind the script's native functions, and the `sandbox` namespace.
 
 use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use rhai::{FuncRegistration, Module};
@@ -8,7 +9,7 @@ use rhai::{FuncRegistration, Module};
 use super::Switches;
 use crate::sandbox::model::{PIPELINE_APP, Repo};
 use crate::sandbox::world::Shared;
-use crate::script::Native;
+use crate::script::{Native, Source};
 
 pub struct Host {
     pub world: Shared,
@@ -32,7 +33,7 @@ pub fn native(name: &str, signature: &[&str], doc: &str) -> FuncRegistration {
     FuncRegistration::new(name).with_volatility(true).with_params_info(signature).with_comments([format!("/// {doc}")])
 }
 
-pub fn module(host: &Rc<Host>) -> Module {
+pub fn module(host: &Rc<Host>, root: PathBuf) -> Module {
     let mut module = Module::new();
 
     let this = host.clone();
@@ -52,6 +53,11 @@ pub fn module(host: &Rc<Host>) -> Module {
     let this = host.clone();
     native("today", &["String"], "The date on the sandbox's clock, as YYYY-MM-DD.")
         .set_into_module(&mut module, move || this.world.lock().now.strftime("%Y-%m-%d").to_string());
+
+    native("file", &["path: &str", "String"], "The text of a file in the project, such as an agent's prompt.")
+        .set_into_module(&mut module, move |path: &str| -> Native<String> {
+            Ok(Source::read(&root, path).map_err(|error| error.to_string())?.text)
+        });
 
     native("app_id", &["String"], "The id of the GitHub App that the pipeline writes as.")
         .set_into_module(&mut module, || PIPELINE_APP.app_id.unwrap_or_default().to_string());

@@ -61,7 +61,7 @@ impl Pipeline {
         let (mut engine, watchdog, host) = (script::engine(), Watchdog::new(), Rc::new(Host::new(world.clone())));
         let stop = stop.clone();
         watchdog.guard(&mut engine, move || stop.is_cancelled());
-        engine.register_static_module("sandbox", host::module(&host).into());
+        engine.register_static_module("sandbox", host::module(&host, options.root.clone()).into());
         engine.register_static_module("github", github::module(&host).into());
         engine.register_static_module("text", text::module().into());
         let pipeline = Self { script: Script::load(engine, &options.root, path)?, watchdog, host };

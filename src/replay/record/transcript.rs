@@ -1,0 +1,188 @@
+//! What the engine's log says: how the run ended and, for Claude Code, each tool call as the model saw it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::ghaw::records;
+use crate::replay::fixture::input::RecordedCall;
+
+/// Where steps leave files for the agent.
+pub const PREPARED: &str = "/tmp/gh-aw/";
+const EXIT_LINE: &str = "Process exiting with code: ";
+/// Claude Code logs a pointer in place of a result that is too large.
+const POINTERS: [&str; 2] = ["<persisted-output>", "Error: result ("];
+
+#[derive(Default)]
+pub struct Transcript {
+    pub model: Option<String>,
+    pub claude_version: Option<String>,
+    pub is_simulated: bool,
+    pub failed_servers: Vec<String>,
+    /// Why the last attempt did not succeed.
+    pub failure: Option<String>,
+    pub calls: Vec<RecordedCall>,
+    /// The files under `PREPARED` that the agent read whole before it wrote to them.
+    pub read: BTreeMap<String, String>,
+    /// The paths and shell commands that it wrote with.
+    writes: Vec<String>,
+    pending: HashMap<String, (String, Value)>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Record {
+    System(Init),
+    Assistant {
+        message: Message,
+    },
+    User {
+        message: Message,
+        #[serde(default)]
+        tool_use_result: Value,
+    },
+    Result {
+        subtype: String,
+        #[serde(default)]
+        is_error: bool,
+        result: Option<String>,
+    },
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Init {
+    subtype: String,
+    model: Option<String>,
+    claude_code_version: Option<String>,
+    mcp_servers: Vec<Server>,
+    simulated: bool,
+}
+
+#[derive(Deserialize)]
+struct Server {
+    name: String,
+    status: String,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    content: Vec<Block>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Block {
+    ToolUse {
+        id: String,
+        name: String,
+        input: Value,
+    },
+    ToolResult {
+        tool_use_id: String,
+        #[serde(default)]
+        content: Value,
+        #[serde(default)]
+        is_error: bool,
+    },
+    #[serde(other)]
+    Other,
+}
+
+impl Transcript {
+    pub fn read(mut log: &[u8]) -> Self {
+        let (mut transcript, mut exit_code) = (Self::default(), None);
+        // Reading from memory cannot fail.
+        let _ = records::lines(&mut log, |line| match line.trim().strip_prefix(EXIT_LINE) {
+            Some(code) => exit_code = code.parse::<i32>().ok(),
+            None => records::parse(line).into_iter().for_each(|record| transcript.note(record)),
+        });
+        if let Some(code) = exit_code.filter(|code| *code != 0) {
+            transcript.failure.get_or_insert(format!("its engine exited with code {code}"));
+        }
+        transcript
+    }
+
+    /// Whether the agent itself seems to have written `path`, which is under `PREPARED`.
+    pub fn wrote(&self, path: &str) -> bool {
+        let full = format!("{PREPARED}{path}");
+        let is_target = |before: &str| {
+            let before = before.trim_end_matches([' ', '"', '\'']);
+            before.is_empty() || before.ends_with('>') || before.ends_with("tee")
+        };
+        self.writes.iter().any(|write| write.match_indices(&full).any(|(at, _)| is_target(&write[..at])))
+    }
+
+    fn note(&mut self, record: Record) {
+        match record {
+            Record::System(init) if init.subtype == "init" => {
+                (self.model, self.claude_version, self.is_simulated) =
+                    (init.model, init.claude_code_version, init.simulated);
+                let failed = init.mcp_servers.into_iter().filter(|server| server.status == "failed");
+                self.failed_servers = failed.map(|server| server.name).collect();
+                self.failure = Some("its engine stopped without a result".to_owned());
+            }
+            Record::System(_) => {}
+            // An API error has the subtype `success`.
+            Record::Result { subtype, is_error, result } => {
+                self.failure = (is_error || subtype != "success").then(|| {
+                    format!("its engine ended with: {}", crate::text::truncate(&result.unwrap_or(subtype), 200))
+                });
+            }
+            Record::Assistant { message } => {
+                for block in message.content {
+                    if let Block::ToolUse { id, name, input } = block {
+                        self.pending.insert(id, (name, input));
+                    }
+                }
+            }
+            Record::User { message, tool_use_result } => {
+                for block in message.content {
+                    if let Block::ToolResult { tool_use_id, content, is_error } = block
+                        && let Some((name, input)) = self.pending.remove(&tool_use_id)
+                    {
+                        self.note_call(&name, input, (text_of(&content), is_error), &tool_use_result);
+                    }
+                }
+            }
+        }
+    }
+
+    fn note_call(&mut self, name: &str, arguments: Value, (text, is_error): (String, bool), detail: &Value) {
+        let is_whole = !POINTERS.iter().any(|pointer| text.starts_with(pointer));
+        if let Some((server, tool)) = name.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
+            let (server, tool) = (server.to_owned(), tool.to_owned());
+            self.calls.extend(is_whole.then(|| RecordedCall {
+                server,
+                tool,
+                arguments,
+                result: text.into(),
+                is_error,
+            }));
+            return;
+        }
+        let subject = arguments["file_path"].as_str().or(arguments["command"].as_str()).unwrap_or_default().trim();
+        let (file, is_one_word) = (&detail["file"], |path: &&str| !path.contains([' ', '\n', '*', ';', '|']));
+        let read = match name {
+            "Read" if file["numLines"] == file["totalLines"] => Some(subject).zip(file["content"].as_str()),
+            "Bash" if is_whole => subject.strip_prefix("cat ").filter(is_one_word).zip(Some(text.as_str())),
+            _ => None,
+        };
+        if let Some((path, content)) = read.filter(|_| !is_error)
+            && let Some(path) = path.trim_matches(['"', '\'']).strip_prefix(PREPARED)
+            && !self.wrote(path)
+        {
+            self.read.entry(path.to_owned()).or_insert_with(|| content.to_owned());
+        } else if ["Bash", "Write"].contains(&name) && subject.contains(PREPARED) {
+            self.writes.push(subject.to_owned());
+        }
+    }
+}
+
+/// The text of a tool's result, which is a string or a list of blocks.
+pub fn text_of(content: &Value) -> String {
+    let blocks = content.as_array().into_iter().flatten();
+    let texts = blocks.filter_map(|block| block["text"].as_str().or(block["resource"]["text"].as_str()));
+    content.as_str().into_iter().chain(texts).collect::<Vec<_>>().join("\n")
+}
