@@ -76,3 +76,14 @@ fn a_project_brings_its_own_script() {
     project.write("mute.rhai", "");
     project.run("sandbox serve --no-pipeline --model mute.rhai").exits(2).says("must define `fn reply(conversation)`");
 }
+
+#[test]
+fn the_prompt_is_found_among_an_engines_own_notes() {
+    let server = Server::start(&["--no-pipeline"]);
+    let [note, prompt] = ["A note.", "<system>\n- **issue-number**: #7\n</system>\nGo."];
+    let user = |texts: &[&str]| json!({ "role": "user", "content": texts.iter().map(|text| json!({ "type": "text", "text": text })).collect::<Value>() });
+    for messages in [json!([user(&[note, prompt, note])]), json!([user(&[note]), user(&[prompt]), user(&[note])])] {
+        let reply = ask(&server, json!({ "tools": [{ "name": CLAUDE[0] }], "messages": messages }));
+        assert_eq!(reply.body["content"][0]["input"]["issue_number"], 7);
+    }
+}

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub const PREAMBLE_END: &str = "</system>";
+
 #[derive(Deserialize)]
 pub struct Request {
     pub model: String,
@@ -58,10 +60,12 @@ pub struct ToolResult {
 }
 
 impl Request {
-    /// The last text of the first user message. Engines put their own notes before it.
+    /// Engines put notes of their own before and after it, so gh-aw's preamble marks it where there is one.
     pub fn prompt(&self) -> &str {
-        let first = self.messages.iter().find(|message| message.role == "user");
-        first.and_then(|message| message.content.texts().pop()).unwrap_or_default()
+        let opening = self.messages.iter().take_while(|message| message.role != "assistant");
+        let texts: Vec<&str> =
+            opening.filter(|message| message.role == "user").flat_map(|message| message.content.texts()).collect();
+        texts.iter().rfind(|text| text.contains(PREAMBLE_END)).or(texts.last()).copied().unwrap_or_default()
     }
 
     /// How many replies the model has given.

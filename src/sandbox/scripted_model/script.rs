@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 
 use super::ModelOptions;
-use super::request::Request;
+use super::request::{PREAMBLE_END, Request};
 use crate::sandbox::pipeline::text;
 use crate::script::{self, Diagnostic, Script, Watchdog};
 
@@ -89,7 +89,7 @@ impl Behaviour {
         let known = request.first_call_id().and_then(|id| u64::from_str_radix(id.split('_').nth(1)?, 16).ok());
         known.unwrap_or_else(|| {
             // The rest of the preamble holds a scratch path and the time, which no two samples share.
-            let (preamble, authored) = request.prompt().split_once("</system>").unwrap_or(("", request.prompt()));
+            let (preamble, authored) = request.prompt().split_once(PREAMBLE_END).unwrap_or(("", request.prompt()));
             let trigger: String = TRIGGER.find_iter(preamble).map(|found| found.as_str()).collect();
             let prompt = hash(&format!("{trigger} {authored}"));
             let begun = self.begun.entry(prompt).or_default();
