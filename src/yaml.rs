@@ -17,6 +17,8 @@ use crate::text;
 /// How large a document may grow as its aliases expand, counting a node as `NODE_BYTES`.
 const MAX_EXPANDED_BYTES: usize = 16 << 20;
 const NODE_BYTES: usize = 64;
+/// Well above the parser's own 128, since brackets in quoted text count too.
+const MAX_BRACKET_DEPTH: usize = 1000;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{file}{}: {message}", line.map(|line| format!(":{line}")).unwrap_or_default())]
@@ -39,6 +41,10 @@ pub fn read<T: DeserializeOwned>(path: &Path, name: &str) -> Result<T, Error> {
 /// Parses decoded text, refusing duplicate keys and applying `<<` merges.
 pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T, Error> {
     let explain = |error: serde_yaml::Error| explain(&error, text, name);
+    if let Some(line) = too_deep_at(text) {
+        let message = format!("brackets nest deeper than the limit of {MAX_BRACKET_DEPTH}");
+        return Err(Error { file: name.to_owned(), line: Some(line), message });
+    }
     let budget = Budget { left: &Cell::new(MAX_EXPANDED_BYTES), sibling_keys: None };
     budget.deserialize(serde_yaml::Deserializer::from_str(text)).map_err(explain)?;
     let mut value: Value = serde_yaml::from_str(text).map_err(explain)?;
@@ -48,6 +54,19 @@ pub fn parse<T: DeserializeOwned>(text: &str, name: &str) -> Result<T, Error> {
         let located = serde_yaml::from_str::<T>(text).err();
         explain(located.filter(|at| at.to_string().contains(&error.to_string())).unwrap_or(error))
     })
+}
+
+/// The line on which too many brackets are open. The parser takes quadratic time to reach its own limit.
+fn too_deep_at(text: &str) -> Option<usize> {
+    let mut depth: usize = 0;
+    let is_too_deep = |line: &str| {
+        line.bytes().any(|byte| {
+            depth = (depth + usize::from(matches!(byte, b'[' | b'{')))
+                .saturating_sub(usize::from(matches!(byte, b']' | b'}')));
+            depth > MAX_BRACKET_DEPTH
+        })
+    };
+    text.lines().position(is_too_deep).map(|index| index + 1)
 }
 
 pub fn to_text(document: &impl serde::Serialize) -> String {

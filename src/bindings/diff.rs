@@ -9,7 +9,7 @@ use rhai::{Array, Map};
 use super::strings::regex;
 use super::value::array;
 use crate::diff::{self, Fact, FileChange, Kinds, Severity, Templates, Wording, markdown};
-use crate::script::Native;
+use crate::script::{self, Native};
 
 #[export_module]
 pub mod api {
@@ -56,7 +56,9 @@ pub mod api {
     /// `text` with every match of the regular expression `pattern` replaced, so that it cannot differ there.
     #[rhai_fn(return_raw)]
     pub fn mask(text: &str, pattern: &str, replacement: &str) -> Native<String> {
-        Ok(regex(pattern)?.replace_all(text, regex::NoExpand(replacement)).into_owned())
+        let pattern = regex(pattern)?;
+        script::room_for_text(pattern.find_iter(text).count().saturating_mul(replacement.len()))?;
+        Ok(pattern.replace_all(text, regex::NoExpand(replacement)).into_owned())
     }
 
     /// The differences between two sets of facts, worded as in `OWNER no longer VERB "FACT"`.

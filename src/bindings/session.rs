@@ -37,7 +37,7 @@ pub struct Session {
     pub(super) settings: Settings,
     pub(super) lease: Rc<Lease>,
     pub(super) notify: Rc<dyn Fn(Event)>,
-    pub(super) watchdog: Watchdog,
+    pub watchdog: Watchdog,
     pub(super) quiet: RefCell<Quiet>,
     pub(super) settle: Cell<Duration>,
     pub(super) deadlines: RefCell<Vec<Deadline>>,
@@ -190,11 +190,6 @@ impl Session {
         failure.phase = failure.phase.or_else(|| self.phase());
         failure.trace.extend(trace);
         journal.failures.push(*failure);
-    }
-
-    /// Whether the watchdog ended the script.
-    pub fn was_looping(&self) -> bool {
-        self.watchdog.tripped()
     }
 
     pub(super) fn asserted(&self, count: usize) {

@@ -10,7 +10,7 @@ use rhai::plugin::*;
 
 use super::value::array;
 use crate::project::Glob;
-use crate::script::Native;
+use crate::script::{self, Native};
 
 const MAX_CACHED: usize = 256;
 
@@ -27,7 +27,8 @@ pub mod api {
     pub fn find_all(text: &str, pattern: &str) -> Native<Array> {
         let regex = regex(pattern)?;
         let found = regex.captures_iter(text).filter_map(|found| found.get(1).or(found.get(0)));
-        Ok(array(found.map(|found| found.as_str())))
+        // One too many is enough for Rhai to refuse the array.
+        Ok(array(found.take(script::MAX_ITEMS + 1).map(|found| found.as_str())))
     }
 
     /// Whether `path` matches `glob`, in which only `**` crosses a `/`.

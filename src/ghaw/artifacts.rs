@@ -30,14 +30,13 @@ pub fn visit_zip(name: &str, zip: File, visit: &mut Visitor) -> io::Result<()> {
     if archive.len() > MAX_ENTRIES {
         return Err(refuse(format!("has more than the limit of {MAX_ENTRIES} files")));
     }
-    let mut total: u64 = 0;
+    let sizes = (0..archive.len()).map(|index| Ok(archive.by_index_raw(index)?.size()));
+    if sizes.collect::<io::Result<Vec<u64>>>()?.into_iter().fold(0, u64::saturating_add) > MAX_UNZIPPED_BYTES {
+        return Err(refuse(format!("unzips to more than the limit of {} GiB", MAX_UNZIPPED_BYTES >> 30)));
+    }
     for index in 0..archive.len() {
         let entry = archive.by_index(index)?;
         let size = entry.size();
-        total = total.saturating_add(size);
-        if total > MAX_UNZIPPED_BYTES {
-            return Err(refuse(format!("unzips to more than the limit of {} GiB", MAX_UNZIPPED_BYTES >> 30)));
-        }
         if entry.is_file() {
             let path = entry.enclosed_name().and_then(|path| files::join("", path.to_str()?));
             let path = path.ok_or_else(|| refuse("has a path that leads out of it".to_owned()))?;

@@ -41,9 +41,7 @@ impl Policy {
             let is_placed = problem.to_string().contains(&self.name);
             if is_placed { problem } else { Diagnostic::new(format!("{}: {problem}", self.name)) }
         })?;
-        if self.watchdog.tripped() {
-            return Err(Diagnostic::new(format!("{}: {}", self.name, Watchdog::MESSAGE)));
-        }
+        self.watchdog.check().map_err(|problem| Diagnostic::new(format!("{}: {problem}", self.name)))?;
         let wrong = |reason: String| {
             Diagnostic::new(format!("`{ENTRY}` in {} must give an array of differences: {reason}", self.name))
         };

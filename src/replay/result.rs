@@ -55,6 +55,9 @@ pub struct CaseResult {
     /// How many samples of the current prompt were compared. The control is not one of them.
     pub samples: usize,
     pub control: bool,
+    /// Whether the budget ran out before the sampling rule was done.
+    #[serde(default)]
+    pub cut_short: bool,
     /// How many of those runs came from the cache.
     pub cached: usize,
     /// The tool calls that the recording could not answer.
@@ -133,6 +136,7 @@ impl CaseResult {
     /// What the samples showed, in a few words.
     pub fn headline(&self) -> String {
         let samples = text::count(self.samples, "sample") + if self.control { " and a control" } else { "" };
+        let samples = if self.cut_short { samples + ", and then the budget ran out" } else { samples };
         let counted = self.differences.iter().filter(|found| found.difference.severity > Severity::Note).count();
         match self.outcome {
             Outcome::Unchanged => format!("no difference in {samples}"),

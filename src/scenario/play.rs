@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Scenario, ScenarioResult};
 use crate::bindings::{self, Session};
 use crate::judge::Failure;
-use crate::script::{Diagnostic, Script, Watchdog};
+use crate::script::{Diagnostic, Script};
 
 pub fn play(scenario: &Scenario, session: &Rc<Session>, result: &mut ScenarioResult) {
     let repo = session.scene.repo();
@@ -17,8 +17,7 @@ pub fn play(scenario: &Scenario, session: &Rc<Session>, result: &mut ScenarioRes
     session.clear_deadlines();
 
     // A loop's termination can be swallowed on the way out, so the script's own result is not trusted.
-    let swallowed = session.was_looping().then(|| Diagnostic::new(Watchdog::MESSAGE));
-    if let Some(error) = outcome.err().or(swallowed) {
+    if let Err(error) = outcome.and(session.watchdog.check()) {
         blame_script(session, error);
     } else if session.journal.borrow().assertions == 0 {
         session.stop_with(

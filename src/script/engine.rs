@@ -2,13 +2,13 @@
 
 use rhai::debugger::DebuggerCommand;
 use rhai::module_resolvers::DummyModuleResolver;
-use rhai::{Dynamic, Engine, OptimizationLevel};
+use rhai::{Dynamic, Engine, ImmutableString, OptimizationLevel};
 
 use super::Native;
 
 /// Rhai sums this over all the strings in an array or map.
 const MAX_STRING_BYTES: usize = 16 << 20;
-const MAX_ITEMS: usize = 200_000;
+pub const MAX_ITEMS: usize = 200_000;
 
 /// A confined engine with no host functions. Give it a `Watchdog` before it runs anything.
 pub fn engine() -> Engine {
@@ -35,7 +35,24 @@ pub fn engine() -> Engine {
         .register_fn("sleep", |_: f64| refuse("`sleep` needs a unit, as in `sleep(5.seconds)`"))
         .register_fn("exit", || refuse("`exit` is not available: a script runs to its end"))
         .register_fn("exit", |_: Dynamic| refuse("`exit` is not available: a script runs to its end"));
+
+    // Rhai measures a value only once it has been built, and these two can multiply a size in one step.
+    engine.register_fn("replace", |text: &mut ImmutableString, old: &str, new: &str| replace(text, old, new));
+    engine.register_fn("replace", |text: &mut ImmutableString, old: char, new: &str| {
+        replace(text, &old.to_string(), new)
+    });
     engine
+}
+
+fn replace(text: &mut ImmutableString, old: &str, new: &str) -> Native<()> {
+    room_for_text(text.matches(old).count().saturating_mul(new.len()))?;
+    *text = text.replace(old, new).into();
+    Ok(())
+}
+
+/// For a native function that is about to build this much text.
+pub fn room_for_text(bytes: usize) -> Native<()> {
+    if bytes > MAX_STRING_BYTES { refuse("the text would be larger than the limit of 16 MiB") } else { Ok(()) }
 }
 
 fn refuse(reason: &str) -> Native<()> {

@@ -12,7 +12,7 @@ use std::path::Path;
 use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, FuncArgs, Scope};
 
 pub use diagnostic::{Diagnostic, Location};
-pub use engine::{engine, track_calls};
+pub use engine::{MAX_ITEMS, engine, room_for_text, track_calls};
 pub use resolver::{Modules, Source};
 pub use watchdog::Watchdog;
 

@@ -6,6 +6,7 @@ mod example;
 mod expectations;
 mod faults;
 mod github_client;
+mod limits;
 mod messages;
 mod policies;
 mod project;

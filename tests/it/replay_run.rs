@@ -114,6 +114,8 @@ fn a_tight_budget_covers_every_agent_before_it_repeats_any() {
     assert_eq!(samples, vec![json!([1, false, 0]); 3]);
     assert_eq!(findings(&three), ["add_comment unconfirmed"]);
 
+    assert_eq!(three["cases"][0]["cut_short"], true);
+
     let two = within(2.0);
     assert_eq!(two["not_replayed"].as_array().unwrap().len(), 1);
     assert!(two["not_replayed"][0]["reason"].as_str().unwrap().contains("budget"));

@@ -148,9 +148,7 @@ impl Pipeline {
     fn call<T: DeserializeOwned + Default>(&self, function: &str, arguments: impl FuncArgs) -> Result<T, Diagnostic> {
         self.watchdog.reset();
         let value = self.script.call(function, arguments)?;
-        if self.watchdog.tripped() {
-            return Err(Diagnostic::new(Watchdog::MESSAGE));
-        }
+        self.watchdog.check()?;
         // Through JSON, whose errors name the key that is wrong.
         let parsed = serde_json::to_value(&value).and_then(serde_json::from_value::<Option<T>>);
         let invalid = |error| Diagnostic::new(format!("`{function}` returned something invalid: {error}\n{value:?}"));

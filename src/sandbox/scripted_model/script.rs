@@ -76,9 +76,7 @@ impl Behaviour {
         let view = rhai::serde::to_dynamic(view).map_err(|error| Diagnostic::new(error.to_string()))?;
         self.watchdog.reset();
         let value = self.script.call(ENTRY, (view,))?;
-        if self.watchdog.tripped() {
-            return Err(Diagnostic::new(Watchdog::MESSAGE));
-        }
+        self.watchdog.check()?;
         let reply = serde_json::to_value(&value).and_then(serde_json::from_value);
         let reply = reply.map_err(|error| Diagnostic::new(format!("`{ENTRY}` returned something invalid: {error}")))?;
         Ok(Turn { id: format!("{conversation:016x}_{}", request.turn()), reply })
