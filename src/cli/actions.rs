@@ -54,6 +54,7 @@ fn step(command: &Command, context: &Context) -> Outcome {
         Command::E2eReport { folder } => {
             let result = e2e::report(&job, folder)?;
             json::save(&folder.join("merged/result.json"), &result).map_err(no_verdict)?;
+            super::report::leave_in(&folder.join("merged"), &report::Saved::Run(result.clone()));
             output::out(&report::terminal::summary(&result));
             for scenario in &result.scenarios {
                 scenario
@@ -103,6 +104,7 @@ fn run_replay(job: &Job, folder: &Path, context: &Context) -> Outcome {
     let (result, signal) =
         Sampling::within(order.budget_usd).run(order.cases, &order.head, &job.project, &candidates, context)?;
     json::save(&folder.join("replay.json"), &result).map_err(no_verdict)?;
+    super::report::leave_in(folder, &report::Saved::Replay(result.clone()));
     output::out(&report::replay_terminal::summary(&result));
     Ok(signal.unwrap_or(Exit::Passed))
 }

@@ -7,6 +7,7 @@ mod exit;
 mod output;
 mod progress;
 mod replay;
+mod report;
 mod results;
 mod run;
 mod sandbox;
@@ -51,6 +52,9 @@ enum Command {
     /// See what a prompt edit changes
     #[command(subcommand)]
     Replay(replay::Command),
+    /// Render or merge saved results, without running again
+    #[command(after_help = report::HELP)]
+    Report(report::Args),
     /// The steps that the shipped workflows call
     #[command(subcommand)]
     Actions(actions::Command),
@@ -92,6 +96,7 @@ fn dispatch(cli: Cli) -> Outcome {
         Command::Cost(args) => cost::main(&args, &context),
         Command::Budget(args) => budget::main(&args, &context),
         Command::Replay(command) => replay::main(&command, &context),
+        Command::Report(args) => report::main(&args, &context),
         Command::Actions(command) => actions::main(&command, &context),
         Command::Sandbox(command) => sandbox::main(command, &context),
     }

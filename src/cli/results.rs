@@ -1,11 +1,11 @@
-//! Saves a run's result, for `spectacles report`.
+//! Saves results, and finds them again for `spectacles report`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::exit::{Error, no_verdict};
+use super::exit::{Error, no_verdict, usage};
 use crate::project::{Project, json};
 
 /// Only a file that was asked for is worth failing over.
@@ -24,4 +24,20 @@ pub fn save(project: &Project, asked_for: Option<&Path>, result: &impl Serialize
         Err(error) => tracing::warn!("cannot save the result: {error}"),
     }
     Ok(())
+}
+
+/// The result that was saved last in the project at `root`.
+pub fn newest(root: &Path) -> Result<PathBuf, Error> {
+    let saved = in_folder(&root.join(".spectacles/results")).unwrap_or_default();
+    saved.into_iter().max_by_key(|path| path.metadata().and_then(|file| file.modified()).ok()).ok_or_else(|| {
+        usage("no result is saved in .spectacles/results/; run `spectacles run` first, or name a result's file")
+    })
+}
+
+/// The JSON files directly in `folder`, by name.
+pub fn in_folder(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut paths = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.is_file() && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")));
+    paths.sort();
+    Ok(paths)
 }

@@ -1,8 +1,13 @@
 //! Renders results. Nothing here prints: the caller masks and writes what it gets.
 
+mod html;
+mod junit;
 pub mod markdown;
 pub mod replay_terminal;
+mod saved;
 pub mod terminal;
+
+pub use saved::{Format, Saved};
 
 use crate::replay::result::{ReplayResult, Target};
 use crate::scenario::{RunResult, TargetKind};
@@ -22,6 +27,14 @@ pub fn replay_target(result: &ReplayResult) -> &'static str {
         Target::Sandbox => "the sandbox's scripted model (its output and costs are simulated)",
         Target::Engine => "the agents' own engines",
     }
+}
+
+/// Adds up dollars, each with whether it is complete. A sum of nothing but unknowns and zeros stays unknown.
+fn total(costs: impl IntoIterator<Item = (Option<f64>, bool)>) -> (Option<f64>, bool) {
+    let (usd, complete) = costs
+        .into_iter()
+        .fold((0.0, true), |(sum, all), (usd, complete)| (sum + usd.unwrap_or(0.0), all && complete && usd.is_some()));
+    ((complete || usd > 0.0).then_some(usd), complete)
 }
 
 /// `950`, `12.3k`, `4.1M`.

@@ -2,7 +2,7 @@
 
 use crate::cost::{amount, dollars};
 use crate::diff::Severity;
-use crate::replay::result::{CaseResult, Outcome, ReplayResult};
+use crate::replay::result::{CaseResult, Outcome, ReplayResult, Target};
 use crate::text;
 
 pub fn summary(result: &ReplayResult) -> String {
@@ -19,6 +19,9 @@ pub fn summary(result: &ReplayResult) -> String {
         true => format!("Estimate: {cost} of the budget of {budget}. A case that differs takes two more runs."),
         false => format!("Spent {cost} of {budget}, against {}.", super::replay_target(result)),
     };
+    if result.target == Target::Sandbox && result.cases.iter().any(|case| case.outcome == Outcome::Planned) {
+        closing.push_str(" In the sandbox, costs are simulated.");
+    }
     if result.cases.iter().any(|case| case.outcome == Outcome::Changed) {
         closing.push_str(
             "\nNext: `spectacles replay accept` makes this the baseline, and `spectacles replay reject` discards it.",
@@ -28,7 +31,7 @@ pub fn summary(result: &ReplayResult) -> String {
     blocks.join("\n\n")
 }
 
-fn block(case: &CaseResult) -> String {
+pub(super) fn block(case: &CaseResult) -> String {
     let mut facts: Vec<String> = case.model.iter().cloned().collect();
     facts.push(amount(case.usd, true));
     facts.extend((case.cached > 0).then(|| format!("{} from the cache", case.cached)));

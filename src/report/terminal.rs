@@ -22,7 +22,7 @@ pub fn summary(result: &RunResult) -> String {
     blocks.join("\n\n")
 }
 
-fn block(scenario: &ScenarioResult, with_breakdown: bool) -> String {
+pub(super) fn block(scenario: &ScenarioResult, with_breakdown: bool) -> String {
     let mut head = format!("{} {}", scenario.verdict.as_str().to_uppercase(), scenario.name);
     head.extend(scenario.failed_phase.as_ref().map(|phase| format!(" in the phase {phase}")));
     let mut lines = vec![head];
@@ -71,13 +71,17 @@ fn breakdown(cost: &CostSummary) -> String {
             [format!("  {}", share.name), runs, minutes, tokens(share.tokens), amount(share.usd, share.complete)]
         }));
     }
-    let mut sources: Vec<&str> =
-        cost.detail.models.iter().filter_map(|model| Some(model.price_source?.describe())).collect();
-    sources.sort_unstable();
-    sources.dedup();
+    let sources = price_sources(&cost.detail);
     let priced = (!sources.is_empty()).then(|| format!("tokens priced by {}", sources.join(" and ")));
     let unknown = cost.detail.unknown.iter().map(|what| format!("not counted: {what}"));
     [table(&rows)].into_iter().chain(priced).chain(unknown).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn price_sources(bill: &Bill) -> Vec<&'static str> {
+    let mut sources: Vec<&str> = bill.models.iter().filter_map(|model| Some(model.price_source?.describe())).collect();
+    sources.sort_unstable();
+    sources.dedup();
+    sources
 }
 
 pub fn bill(bill: &Bill) -> String {

@@ -5,6 +5,6 @@ mod result;
 mod run;
 mod select;
 
-pub use result::{CostSummary, RunResult, ScenarioResult, Target, TargetKind, Verdict};
+pub use result::{CostSummary, RunResult, ScenarioResult, Target, TargetKind, Verdict, WorkflowRun};
 pub use run::{Setup, run};
 pub use select::{Scenario, names_in, select};

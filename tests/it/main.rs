@@ -19,6 +19,8 @@ mod replay_patches;
 mod replay_record;
 mod replay_record_logs;
 mod replay_run;
+mod report;
+mod report_page;
 mod rig;
 mod run_output;
 mod sample_setting;
