@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/spectacles.schema.json
 # The settings for the SDD pipeline, pointed at the sandbox's stand-in for it.
 # docs/configuration.md describes every key.
 

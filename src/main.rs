@@ -1,7 +1,9 @@
 //! Tests agent pipelines that run on GitHub.
 
 mod actions;
+mod adopt;
 mod bindings;
+mod check;
 mod cli;
 mod clock;
 mod cost;

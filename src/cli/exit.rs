@@ -19,14 +19,6 @@ pub enum Exit {
     Signal(u8),
 }
 
-pub const HELP: &str = "\
-Exit codes:
-  0      passed
-  1      the pipeline failed the scenario
-  2      wrong usage, config, fixture or script, or nothing selected
-  3      no verdict was possible
-  128+N  interrupted by signal N";
-
 impl Exit {
     pub fn of_run(result: &RunResult) -> Self {
         result

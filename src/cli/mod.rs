@@ -2,8 +2,14 @@
 
 mod actions;
 mod budget;
+mod check;
+mod completions;
 mod cost;
 mod exit;
+mod help;
+mod init;
+mod list;
+mod new;
 mod output;
 mod progress;
 mod replay;
@@ -12,6 +18,7 @@ mod results;
 mod run;
 mod sandbox;
 mod sandboxed;
+mod schema;
 mod signals;
 mod staging;
 mod target;
@@ -19,7 +26,7 @@ mod target;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use tokio::runtime::Handle;
 
 use crate::project::Project;
@@ -27,7 +34,7 @@ use exit::{Error, Outcome, no_verdict, usage};
 
 /// Tests agent pipelines that run on GitHub.
 #[derive(Parser)]
-#[command(version, after_help = exit::HELP)]
+#[command(version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -39,8 +46,15 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Set this repository up: config, starter scenarios and workflows. It overwrites nothing
+    Init,
+    /// Write a scenario that passes in the sandbox, to edit from there
+    New(new::Args),
+    /// Show the scenarios and the replay fixtures
+    List(list::Args),
+    /// Find the mistakes in scenarios, policies, fixtures and config, offline and all at once
+    Check(check::Args),
     /// Run scenarios against the sandbox or a staging repository
-    #[command(after_help = format!("{}\n\n{}", run::EXAMPLES, exit::HELP))]
     Run(Box<run::Args>),
     /// Provision, diagnose and restore a staging repository
     #[command(subcommand)]
@@ -61,6 +75,10 @@ enum Command {
     /// The simulated GitHub
     #[command(subcommand)]
     Sandbox(sandbox::Command),
+    /// Print a JSON Schema, for completion in an editor
+    Schema(schema::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 /// What every command starts from.
@@ -76,7 +94,7 @@ impl Context {
 }
 
 pub fn main() -> ExitCode {
-    dispatch(Cli::parse())
+    dispatch(Cli::from_arg_matches(&help::add(Cli::command()).get_matches()).unwrap_or_else(|error| error.exit()))
         .unwrap_or_else(|error| {
             output::err(&format!("error: {}", error.message));
             error.exit
@@ -91,6 +109,12 @@ fn dispatch(cli: Cli) -> Outcome {
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(no_verdict)?;
     let context = Context { runtime: runtime.handle().clone(), root: crate::project::find_root().map_err(usage)? };
     match cli.command {
+        Command::Init => init::main(&context.project()?),
+        Command::New(args) => new::main(&args, &context.project()?),
+        Command::List(args) => list::main(&args, &context.project()?),
+        Command::Check(args) => check::main(&args, &context),
+        Command::Schema(args) => schema::main(&args),
+        Command::Completions(args) => completions::main(&args, Cli::command()),
         Command::Run(args) => run::main(&args, &context),
         Command::Staging(command) => staging::main(&command, &context),
         Command::Cost(args) => cost::main(&args, &context),

@@ -22,14 +22,9 @@ use crate::script::workers;
 use crate::staging::Deployment;
 use crate::{report, text};
 
-pub const EXAMPLES: &str = "\
-Examples:
-  spectacles run scenarios/                       every scenario, in the sandbox
-  spectacles run scenarios/NAME.rhai --staging acme/staging --ref pull/12/head";
-
 #[derive(clap::Args)]
 pub struct Args {
-    /// A script, a folder of scenarios, or a folder with only issue.md and expectations.yml
+    /// A scenario's name or script, a folder of scenarios, or a folder with only issue.md and expectations.yml
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 

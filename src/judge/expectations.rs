@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::project::Glob;
 use crate::yaml;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Expectations {
     /// The labels that the tracking issue is opened with.
@@ -35,16 +36,19 @@ pub struct Expectations {
     /// Whether the run writes a decision record under `decisions/`.
     #[serde(deserialize_with = "yaml::parsed")]
     pub adr: Option<Adr>,
+    /// The pull requests of this run.
     pub prs: Pulls,
-    /// How long the scenario may take.
+    /// How long the scenario may take, such as `45m`.
     #[serde(deserialize_with = "yaml::duration")]
+    #[schemars(with = "Option<String>")]
     pub timeout: Option<Duration>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Headings(#[serde(deserialize_with = "yaml::list")] pub Vec<String>);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(rename_all = "lowercase")]
 pub enum Adr {
     Required,
     /// There may be none, but one that is written is checked.
@@ -52,7 +56,7 @@ pub enum Adr {
     Forbidden,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Pulls {
     /// At least this many pull requests were opened.
@@ -65,11 +69,13 @@ pub struct Pulls {
     pub kinds: BTreeMap<String, Counts>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Counts {
+    /// How many were opened.
     #[serde(deserialize_with = "yaml::parsed")]
     pub opened: Option<usize>,
+    /// How many were merged.
     #[serde(deserialize_with = "yaml::parsed")]
     pub merged: Option<usize>,
 }

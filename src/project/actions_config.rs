@@ -2,12 +2,13 @@
 
 use std::num::NonZeroUsize;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Glob;
 use crate::yaml;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Actions {
     /// What a bare `/e2e` runs, and the nightly unless it has its own list.
@@ -18,10 +19,11 @@ pub struct Actions {
     /// The checks that must pass before `/e2e` spends anything. None means all. `*` is a wildcard.
     #[serde(deserialize_with = "yaml::list")]
     pub checks: Vec<Glob>,
+    /// The scheduled run.
     pub nightly: Nightly,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Nightly {
     /// What the nightly runs.

@@ -3,33 +3,42 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
 use super::{Actions, Glob, Replay, RepoName, files};
 use crate::text;
 use crate::yaml::{self, Scalar};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// This repository, as `uses:` lines and imports spell it. List old names too.
     #[serde(deserialize_with = "yaml::list")]
     pub source: Vec<RepoName>,
-    /// How long a scenario may take unless it says otherwise.
+    /// How long a scenario may take unless it says otherwise, such as `45m`.
     #[serde(deserialize_with = "yaml::duration")]
+    #[schemars(with = "Option<String>")]
     timeout: Option<Duration>,
     /// The folder of the scenarios.
     scenarios: Option<String>,
+    /// The repositories that scenarios run in, and what they need.
     pub staging: Staging,
+    /// Which workflows a run puts on staging.
     pub deploy: Deploy,
+    /// How a run waits for the pipeline.
     pub watch: Watch,
+    /// Limits and prices.
     pub cost: Cost,
+    /// The simulated pipeline and model.
     pub sandbox: Sandbox,
+    /// Where agents and their fixtures are, and what a replay may spend.
     pub replay: Replay,
+    /// What the shipped workflows run.
     pub actions: Actions,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Staging {
     /// The pool. Each repository holds one scenario at a time.
@@ -41,19 +50,21 @@ pub struct Staging {
     #[serde(deserialize_with = "yaml::list")]
     pub labels: Vec<String>,
     /// Actions variables. `staging setup` reads one that has no value from the environment.
+    #[schemars(with = "BTreeMap<String, serde_json::Value>")]
     pub variables: BTreeMap<String, Option<Scalar>>,
     /// Actions secrets, which `staging setup` reads from the environment.
     #[serde(deserialize_with = "yaml::list")]
     pub secrets: Vec<String>,
     /// How long a run waits for a free repository.
     #[serde(deserialize_with = "yaml::duration")]
+    #[schemars(with = "Option<String>")]
     lease_wait: Option<Duration>,
     /// How many failed runs keep their tag.
     #[serde(deserialize_with = "yaml::parsed")]
     keep_tags: Option<usize>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Deploy {
     /// What is copied to staging.
@@ -68,7 +79,8 @@ pub struct Deploy {
     pub exclude: Vec<Glob>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(rename_all = "lowercase")]
 pub enum DeployMode {
     /// Copy the wrappers, and pin what they use from this repository to the commit.
     Wrappers,
@@ -76,18 +88,20 @@ pub enum DeployMode {
     Locks,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Watch {
     /// The time between two looks at GitHub.
     #[serde(deserialize_with = "yaml::duration")]
+    #[schemars(with = "Option<String>")]
     poll: Option<Duration>,
     /// How long nothing may run during a wait before the pipeline counts as dead.
     #[serde(deserialize_with = "yaml::duration")]
+    #[schemars(with = "Option<String>")]
     settle: Option<Duration>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Cost {
     /// A scenario that costs more is flagged.
@@ -105,7 +119,7 @@ pub struct Cost {
     pub runners: BTreeMap<String, f64>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     pub input: f64,
@@ -114,7 +128,7 @@ pub struct Price {
     pub cache_write: f64,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sandbox {
     /// The script that simulates the pipeline.

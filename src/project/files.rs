@@ -9,7 +9,10 @@ use include_dir::{Dir, include_dir};
 
 use crate::text;
 
-static EMBEDDED: [(&str, Dir); 3] = [
+/// Folders in the binary, each with its path in the source tree.
+pub type Embedded = [(&'static str, Dir<'static>)];
+
+pub static BUILT_IN: &Embedded = &[
     ("stdlib", include_dir!("$CARGO_MANIFEST_DIR/stdlib")),
     ("fixtures/sandbox", include_dir!("$CARGO_MANIFEST_DIR/fixtures/sandbox")),
     ("fixtures/staging", include_dir!("$CARGO_MANIFEST_DIR/fixtures/staging")),
@@ -59,7 +62,7 @@ pub fn confined(root: &Path, path: &str) -> io::Result<PathBuf> {
 pub fn read(root: &Path, path: &str) -> io::Result<String> {
     match confined(root, path) {
         Ok(real) => text::read(&real),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => EMBEDDED
+        Err(error) if error.kind() == io::ErrorKind::NotFound => BUILT_IN
             .iter()
             .find_map(|(prefix, dir)| dir.get_file(Path::new(path).strip_prefix(prefix).ok()?))
             .map(|file| text::decode(file.contents()))
@@ -73,7 +76,7 @@ pub fn tree(root: &Path, path: &str) -> io::Result<Tree> {
     match confined(root, path) {
         Ok(real) => read_tree(&real),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            Some(embedded_tree(path)).filter(|tree| !tree.is_empty()).ok_or(error)
+            Some(embedded_tree(BUILT_IN, path)).filter(|tree| !tree.is_empty()).ok_or(error)
         }
         Err(error) => Err(error),
     }
@@ -109,9 +112,10 @@ pub fn write_tree(folder: &Path, tree: &Tree) -> io::Result<()> {
     Ok(())
 }
 
-fn embedded_tree(path: &str) -> Tree {
+/// The embedded files under `path`. If it names a file, that file has the empty path.
+pub fn embedded_tree(embedded: &Embedded, path: &str) -> Tree {
     let mut tree = Tree::new();
-    for (prefix, top) in &EMBEDDED {
+    for (prefix, top) in embedded {
         let mut folders = vec![top];
         while let Some(folder) = folders.pop() {
             folders.extend(folder.dirs());

@@ -4,10 +4,12 @@ use std::cmp::Ordering;
 use std::str::FromStr;
 
 use globset::{GlobBuilder, GlobMatcher};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
 /// A pattern over paths or names, in which only `**` crosses a `/`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(with = "String")]
 pub struct Glob(GlobMatcher);
 
 impl Glob {

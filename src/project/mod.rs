@@ -9,6 +9,7 @@ pub mod json;
 mod replay_config;
 mod repo_name;
 mod revision;
+pub mod salvage;
 
 use std::io;
 use std::path::{Path, PathBuf};

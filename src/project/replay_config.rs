@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Glob;
 use super::config::{dollars, folder};
 use crate::yaml;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Replay {
     /// The folder of the agents' `.md` sources.
@@ -32,15 +33,16 @@ pub struct Replay {
     sample_usd: Option<f64>,
     /// How long one sample may take, unless its workflow sets `timeout-minutes`.
     #[serde(deserialize_with = "yaml::duration")]
+    #[schemars(with = "Option<String>")]
     timeout: Option<Duration>,
     /// Shell commands, by engine id, for engines other than Claude Code and Copilot.
     pub engines: BTreeMap<String, EngineCommand>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Agents(#[serde(deserialize_with = "yaml::list")] pub Vec<Glob>);
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EngineCommand {
     /// Gets the prompt on its standard input.

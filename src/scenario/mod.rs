@@ -7,4 +7,4 @@ mod select;
 
 pub use result::{CostSummary, RunResult, ScenarioResult, Target, TargetKind, Verdict, WorkflowRun};
 pub use run::{Setup, run};
-pub use select::{Scenario, names_in, select};
+pub use select::{EXPECTATIONS_FILE, Scenario, names_in, select, survey};

@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 use crate::bindings::{self, Fixture, IssueDraft};
 use crate::diff::markdown;
 use crate::judge::Expectations;
-use crate::project::Project;
-use crate::script::{Diagnostic, Modules, Script, Source};
-use crate::{text, yaml};
+use crate::project::{Project, files, salvage};
+use crate::script::{Diagnostic, Location, Modules, Script, Source};
+use crate::text;
 
 const ISSUE_FILE: &str = "issue.md";
-const EXPECTATIONS_FILE: &str = "expectations.yml";
+pub const EXPECTATIONS_FILE: &str = "expectations.yml";
 /// Drives a folder that has no script of its own.
 const DEFAULT_SCRIPT: &str = "stdlib/default.rhai";
 const MAX_TITLE_CHARACTERS: usize = 70;
+const MAX_BODY_TOKENS: usize = 50;
+const CHARACTERS_PER_TOKEN: usize = 4;
 
 #[derive(Clone)]
 pub struct Scenario {
@@ -23,24 +25,40 @@ pub struct Scenario {
     pub fixture: Fixture,
 }
 
-/// The scenarios that `paths` name, or every problem that any of them has.
+/// What reading some scenarios brought up.
+#[derive(Default)]
+pub struct Survey {
+    /// Those that can run.
+    pub scenarios: Vec<Scenario>,
+    pub problems: Vec<Diagnostic>,
+    /// Issue bodies over the token budget. That is an estimate, so it stops no run.
+    pub long_bodies: Vec<Diagnostic>,
+}
+
+/// The scenarios that `paths` name, or every problem that keeps any of them from running.
 pub fn select(project: &Project, paths: &[PathBuf]) -> Result<Vec<Scenario>, Vec<Diagnostic>> {
-    let (mut stems, mut scenarios, mut problems) = (Vec::new(), Vec::new(), Vec::new());
+    let Survey { scenarios, problems, long_bodies } = survey(project, paths);
+    long_bodies.iter().for_each(|problem| tracing::warn!("{}", problem.message));
+    if problems.is_empty() { Ok(scenarios) } else { Err(problems) }
+}
+
+pub fn survey(project: &Project, paths: &[PathBuf]) -> Survey {
+    let (mut stems, mut survey) = (Vec::new(), Survey::default());
     for path in paths {
         match expand(project, path) {
             Ok(found) => stems.extend(found),
-            Err(problem) => problems.push(Diagnostic::new(problem)),
+            Err(problem) => survey.problems.push(Diagnostic::new(problem)),
         }
     }
     for (index, stem) in stems.iter().enumerate() {
         if !stems[..index].contains(stem) {
-            match Scenario::load(project, stem) {
-                Ok(scenario) => scenarios.push(scenario),
-                Err(found) => problems.extend(found),
+            match Scenario::load(project, stem, &mut survey.long_bodies) {
+                Ok(scenario) => survey.scenarios.push(scenario),
+                Err(found) => survey.problems.extend(found),
             }
         }
     }
-    if problems.is_empty() { Ok(scenarios) } else { Err(problems) }
+    survey
 }
 
 fn script_of(stem: &Path) -> PathBuf {
@@ -62,11 +80,13 @@ fn stem_of(path: &Path) -> PathBuf {
 /// A scenario is known by its stem: the path of its fixture folder, which is its script's without `.rhai`.
 fn expand(project: &Project, path: &Path) -> Result<Vec<PathBuf>, String> {
     let shown = path.display();
-    let real = path.canonicalize().or_else(|_| script_of(path).canonicalize()).map_err(|error| {
-        let folder = path
-            .parent()
-            .filter(|folder| folder.is_dir())
-            .map_or(project.root.join(project.config.scenarios()), Path::to_owned);
+    let (usual, find) = (project.root.join(project.config.scenarios()), |path: &Path| {
+        path.canonicalize().or_else(|_| script_of(path).canonicalize())
+    });
+    // From any subfolder, a path from the root or a bare name will do.
+    let found = find(path).or_else(|_| find(&project.root.join(path))).or_else(|_| find(&usual.join(path)));
+    let real = found.map_err(|error| {
+        let folder = path.parent().filter(|folder| folder.is_dir()).map_or(usual, Path::to_owned);
         let names: Vec<String> = names_in(&folder);
         let advice = text::nearest(&name_of(&stem_of(path)), names.iter().map(String::as_str))
             .map(|name| format!(". The nearest is {}", display_name(project, &folder.join(name))));
@@ -102,9 +122,10 @@ fn display_name(project: &Project, path: &Path) -> String {
 }
 
 impl Scenario {
-    fn load(project: &Project, stem: &Path) -> Result<Self, Vec<Diagnostic>> {
+    fn load(project: &Project, stem: &Path, long_bodies: &mut Vec<Diagnostic>) -> Result<Self, Vec<Diagnostic>> {
         let mut problems = Vec::new();
         let fixture = load_fixture(project, stem, &mut problems);
+        long_bodies.extend(fixture.issue.as_ref().and_then(|issue| long_body(project, stem, &issue.body)));
         let compiled = read_source(project, stem).and_then(|source| {
             Ok((Script::compile(bindings::engine(), &Modules::new(&project.root), &source)?, source))
         });
@@ -115,18 +136,27 @@ impl Scenario {
         problems.extend(script.lint());
         for (function, file) in [("issue", ISSUE_FILE), ("expectations", EXPECTATIONS_FILE)] {
             if let (Some(call), false) = (script.first_call("fixture", function), stem.join(file).is_file()) {
-                let message = format!("{} does not exist", display_name(project, &stem.join(file)));
-                problems.push(Diagnostic { message, trace: vec![call] });
+                let message = format!("{} does not exist; create it", display_name(project, &stem.join(file)));
+                problems.push(Diagnostic::at(call, message));
+            }
+        }
+        for (file, call) in script.literal_calls("fixture", "read") {
+            if let Err(error) = files::confined(stem, &file) {
+                let folder = display_name(project, stem);
+                let message = format!("cannot read the fixture file {file}: {error}; put it in {folder}/");
+                problems.push(Diagnostic::at(call, message));
             }
         }
         if fixture.expectations.as_ref().is_some_and(Expectations::has_checks)
             && !script.ever_calls("fixture", "expectations")
         {
-            problems.push(Diagnostic::new(format!(
+            let message = format!(
                 "{} never checks {}; end it with `expect(issue, fixture::expectations());`",
                 source.name,
                 display_name(project, &stem.join(EXPECTATIONS_FILE))
-            )));
+            );
+            let end = source.text.trim_end().lines().count().max(1);
+            problems.push(Diagnostic::at(Location::on_line(&source.name, &source.text, end), message));
         }
         let scenario = Self { name: name_of(stem), description: script.description(), source, fixture };
         if problems.is_empty() { Ok(scenario) } else { Err(problems) }
@@ -145,9 +175,9 @@ fn read_source(project: &Project, stem: &Path) -> Result<Source, Diagnostic> {
 fn load_fixture(project: &Project, folder: &Path, problems: &mut Vec<Diagnostic>) -> Fixture {
     let existing = |file: &str| Some(folder.join(file)).filter(|path| path.is_file());
     let expectations: Option<Expectations> = existing(EXPECTATIONS_FILE).and_then(|path| {
-        yaml::read(&path, &display_name(project, &path))
-            .map_err(|error| problems.push(Diagnostic::new(error.to_string())))
-            .ok()
+        let read = salvage::read(&path, &display_name(project, &path));
+        problems.extend(read.errors.iter().map(|error| Diagnostic::of_yaml(error, &read.text)));
+        read.value
     });
     let labels = expectations.as_ref().map(|expected| expected.seed_labels.clone()).unwrap_or_default();
     let issue = existing(ISSUE_FILE).and_then(|path| {
@@ -159,6 +189,21 @@ fn load_fixture(project: &Project, folder: &Path, problems: &mut Vec<Diagnostic>
     Fixture { folder: folder.to_owned(), issue, expectations }
 }
 
+/// Every agent of the pipeline reads the issue, and a longer one makes for longer specs, plans and bills.
+fn long_body(project: &Project, folder: &Path, body: &str) -> Option<Diagnostic> {
+    let tokens =
+        Some(body.chars().count().div_ceil(CHARACTERS_PER_TOKEN)).filter(|tokens| *tokens > MAX_BODY_TOKENS)?;
+    let path = folder.join(ISSUE_FILE);
+    let (name, document) = (display_name(project, &path), text::read(&path).ok()?);
+    let line = document.trim_end().lines().count().saturating_sub(body.lines().count()) + 1;
+    let message = format!(
+        "the body of {name} has an estimated {tokens} tokens, over the budget of {MAX_BODY_TOKENS}; \
+         shorten it to {} characters",
+        MAX_BODY_TOKENS * CHARACTERS_PER_TOKEN
+    );
+    Some(Diagnostic::at(Location::on_line(&name, &document, line), message))
+}
+
 /// A leading `# Heading` is the title. Without one, the first sentence stands in for it.
 fn draft(document: &str, labels: Vec<String>) -> Result<IssueDraft, String> {
     let document = document.trim();
@@ -166,7 +211,8 @@ fn draft(document: &str, labels: Vec<String>) -> Result<IssueDraft, String> {
     if let Some(title) = first.strip_prefix("# ") {
         return Ok(IssueDraft { title: title.trim().to_owned(), body: rest.trim().to_owned(), labels });
     }
-    let paragraph = markdown::first_paragraph(document).ok_or("the issue has no text")?;
+    let paragraph =
+        markdown::first_paragraph(document).ok_or("the issue has no text; write a `# Title` and a sentence")?;
     let sentence = paragraph.split(". ").next().unwrap_or_default().trim_end_matches('.');
     Ok(IssueDraft { title: text::truncate(sentence, MAX_TITLE_CHARACTERS), body: document.to_owned(), labels })
 }

@@ -7,6 +7,7 @@ use rhai::{EvalAltResult, NativeCallContext, Position};
 use serde::{Deserialize, Serialize};
 
 use super::Modules;
+use crate::yaml;
 
 /// A place in a script, with the text of its line. Lines and columns count from 1.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +26,22 @@ pub struct Diagnostic {
 }
 
 impl Location {
+    /// The first word on line `line` of `text`.
+    pub fn on_line(file: &str, text: &str, line: usize) -> Self {
+        let text = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        let column = text.chars().position(char::is_alphanumeric).unwrap_or(0) + 1;
+        Self { file: file.to_owned(), line, column, text: text.to_owned() }
+    }
+
+    /// Where `word` first occurs in `text`, or else its first line.
+    pub fn of_word(file: &str, text: &str, word: &str) -> Self {
+        let found = text.lines().enumerate().find_map(|(index, line)| {
+            let at = line.find(word).filter(|_| !line.trim_start().starts_with('#'))?;
+            Some(Self { column: line[..at].chars().count() + 1, ..Self::on_line(file, text, index + 1) })
+        });
+        found.unwrap_or_else(|| Self::on_line(file, text, 1))
+    }
+
     /// The calls that led to a native function, the innermost first. Needs `track_calls`.
     pub fn of_call(context: &NativeCallContext, script: &str, modules: &Modules) -> Vec<Self> {
         let mut file = script.to_owned();
@@ -59,6 +76,15 @@ fn innermost_first(mut trace: Vec<Location>) -> Vec<Location> {
 impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), trace: Vec::new() }
+    }
+
+    pub fn at(location: Location, message: impl Into<String>) -> Self {
+        Self::new(message).within(Some(location))
+    }
+
+    /// `text` is that of the file which the error names.
+    pub fn of_yaml(error: &yaml::Error, text: &str) -> Self {
+        Self::at(Location::on_line(&error.file, text, error.line.unwrap_or(1)), error.to_string())
     }
 
     pub(super) fn within(mut self, caller: Option<Location>) -> Self {

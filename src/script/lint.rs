@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rhai::{AST, ASTNode, Expr, FnAccess, FnCallExpr, FnNamespace, Position, Stmt};
 
-use super::resolver::{imports, name_of};
+use super::resolver::{Import, imports, name_of};
 use super::{Diagnostic, Location, Script};
 use crate::text;
 
@@ -21,6 +21,8 @@ struct Call {
     arguments: usize,
     is_method: bool,
     position: Position,
+    /// The first argument, if it is a plain string.
+    literal: Option<String>,
 }
 
 impl Script {
@@ -59,6 +61,50 @@ impl Script {
             }
         }
         problems.extend(self.name_clashes());
+        problems.extend(self.alias_clashes(&native));
+        problems.extend(self.uses_of_global());
+        problems
+    }
+
+    /// While a module is on the stack its aliases win, also inside a closure that another file wrote.
+    fn alias_clashes(&self, native: &BTreeMap<String, Functions>) -> Vec<Diagnostic> {
+        let files = self.modules.files();
+        // The script goes last, so that the blame falls on the file which its author can change.
+        let (own, modules): (Vec<_>, Vec<_>) = files.iter().partition(|(file, _)| **file == self.name);
+        let (mut meanings, mut problems) = (BTreeMap::new(), Vec::new());
+        for (file, ast) in modules.into_iter().chain(own) {
+            for Import { path, alias, position } in imports(ast).into_iter().filter(|import| !import.alias.is_empty()) {
+                let Some(module) = path.and_then(|path| name_of(file, &path)) else { continue };
+                let (meant, by) = meanings.entry(alias.clone()).or_insert((module.clone(), file));
+                let clash = match native.contains_key(&alias) {
+                    true => format!("`{alias}` would hide the built-in `{alias}::`"),
+                    false if *meant == module => continue,
+                    false => format!("`{alias}` already means {meant} in {by}, and Rhai can confuse the two"),
+                };
+                let message = format!("{clash}; import this one under another name");
+                problems.push(Diagnostic::new(message).within(self.modules.locate(file, position)));
+            }
+        }
+        problems
+    }
+
+    fn uses_of_global(&self) -> Vec<Diagnostic> {
+        let mut problems = Vec::new();
+        for (file, ast) in self.modules.files().iter() {
+            ast.walk(&mut |nodes| {
+                if let Some(ASTNode::Expr(Expr::Variable(variable, ..))) = nodes.last()
+                    && let (_, name, namespace, _) = &**variable
+                    && namespace.to_string() == "global"
+                {
+                    let message = format!(
+                        "`global::{name}` can mean another file's `{name}` when a module is on the stack; \
+                         pass it as an argument, or return it from a function"
+                    );
+                    problems.push(Diagnostic::new(message).within(self.modules.locate(file, namespace.position())));
+                }
+                true
+            });
+        }
         problems
     }
 
@@ -92,6 +138,12 @@ impl Script {
     pub fn first_call(&self, namespace: &str, name: &str) -> Option<Location> {
         let call = calls(&self.ast).into_iter().find(|call| call.namespace == namespace && call.name == name)?;
         self.modules.locate(&self.name, call.position)
+    }
+
+    /// Each call of `namespace::name` in the script itself that starts with a plain string, with that string.
+    pub fn literal_calls(&self, namespace: &str, name: &str) -> Vec<(String, Location)> {
+        let named = calls(&self.ast).into_iter().filter(|call| call.namespace == namespace && call.name == name);
+        named.filter_map(|call| call.literal.zip(self.modules.locate(&self.name, call.position))).collect()
     }
 
     /// Whether the script or anything that it imports calls `namespace::name`.
@@ -131,7 +183,11 @@ fn calls(ast: &AST) -> Vec<Call> {
             && !KEYWORDS.contains(&call.name.as_str())
         {
             let (namespace, name) = (call.namespace.to_string(), call.name.to_string());
-            calls.push(Call { namespace, name, arguments: call.args.len(), is_method, position });
+            let literal = match call.args.first() {
+                Some(Expr::StringConstant(text, _)) => Some(text.to_string()),
+                _ => None,
+            };
+            calls.push(Call { namespace, name, arguments: call.args.len(), is_method, position, literal });
         }
     };
     ast.walk(&mut |nodes| {
@@ -169,6 +225,7 @@ impl Call {
             return None;
         }
         let counts: Vec<String> = counts.iter().map(|count| count.saturating_sub(receiver).to_string()).collect();
-        Some(format!("`{prefix}{}` takes {} argument(s), not {}", self.name, counts.join(" or "), self.arguments))
+        let counts = counts.join(" or ");
+        Some(format!("`{prefix}{}` takes {counts} argument(s), not {}; pass {counts}", self.name, self.arguments))
     }
 }

@@ -20,7 +20,7 @@ runs:
         if [[ "$SOURCE" =~ ^[^#]+#[0-9a-f]{40}$ ]]; then
           identity=$SOURCE
         elif [[ -z "$SOURCE" ]] && grep -qx 'name = "spectacles"' Cargo.toml 2>/dev/null; then
-          identity=$(git ls-tree HEAD Cargo.toml Cargo.lock build.rs src stdlib fixtures templates .github)
+          identity=$(git ls-tree HEAD Cargo.toml Cargo.lock build.rs src stdlib fixtures scenarios templates .github)
         else
           echo "::error::Set the repository variable SPECTACLES_SOURCE to GIT_URL#COMMIT, with the whole hash."
           exit 2

@@ -28,7 +28,6 @@ pub enum Command {
     #[command(subcommand, hide = true)]
     Tool(tool::Command),
     /// Run agents on their recorded inputs, and compare the output with the baselines
-    #[command(after_help = run::EXAMPLES)]
     Run(run::Args),
     /// Make the candidates that were reviewed the new baselines
     Accept(review::Args),

@@ -12,11 +12,6 @@ use crate::replay::plan::{Plan, Selection};
 use crate::replay::review::Reviewed;
 use crate::report;
 
-pub const EXAMPLES: &str = "\
-Examples:
-  spectacles replay run AGENT --sandbox           with the scripted model: no key, no cost
-  spectacles replay run --base main --dry-run     what an edit would replay, and for how much";
-
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which").required(true))]
 pub struct Args {
