@@ -38,8 +38,8 @@ pub struct Survey {
     gaps: BTreeSet<String>,
     wrappers: Option<Wrappers>,
     has_locks: bool,
-    /// The agents that only another workflow can start.
-    called_only: Vec<String>,
+    /// The agents that another workflow is meant to call.
+    called: Vec<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -61,13 +61,13 @@ impl Survey {
         let sources = own_names(project, &paths, &agents, wrappers.as_ref());
 
         let resolver = Resolver::new(&revision, &folder, &sources);
-        let (mut fragments, mut gaps, mut called_only) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        let (mut fragments, mut gaps, mut called) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
         for agent in &agents {
             match resolver.resolve(agent) {
                 Ok(workflow) => {
                     let on = &workflow.settings()["on"];
-                    if on == "workflow_call" || on.as_object().is_some_and(|on| on.keys().eq(["workflow_call"])) {
-                        called_only.push(agent.clone());
+                    if on == "workflow_call" || on.get("workflow_call").is_some() {
+                        called.push(agent.clone());
                     }
                     fragments.extend(workflow.parts.iter().map(|part| part.source.path.clone()));
                     gaps.extend(workflow.unresolved.iter().map(|import| format!("{import} is not at hand")));
@@ -76,7 +76,7 @@ impl Survey {
             }
         }
         let has_locks = agents.iter().any(|agent| paths.contains(&lock_of(agent)));
-        Ok(Self { agents, sources, fragments, gaps, wrappers, has_locks, called_only })
+        Ok(Self { agents, sources, fragments, gaps, wrappers, has_locks, called })
     }
 }
 

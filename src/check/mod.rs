@@ -1,9 +1,10 @@
 //! Finds, offline, the mistakes that would otherwise show only in a run.
 
+mod path_filter;
 mod problem;
 mod replay;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use problem::Problem;
 
@@ -12,7 +13,7 @@ use crate::script::{Diagnostic, Location};
 use crate::{scenario, text};
 
 pub struct Findings {
-    root: std::path::PathBuf,
+    root: PathBuf,
     pub problems: Vec<Problem>,
     pub scenarios: usize,
     pub agents: usize,

@@ -34,6 +34,10 @@ const ADVICE: [(&str, &str); 12] = [
     ("is missing or empty", "restore the file, or record the case again with `spectacles replay record`"),
 ];
 
+/// What the YAML parser says when it cannot make out the text.
+const SYNTAX_PHRASES: [&str; 5] =
+    ["not find expected", "not allowed in", "found character", "found unexpected", "anchor"];
+
 #[derive(PartialEq, Eq, Serialize)]
 pub struct Problem {
     pub file: String,
@@ -80,8 +84,8 @@ fn advice(message: &str, file: &str) -> &'static str {
     match (ADVICE.iter().find(|(phrase, _)| message.contains(phrase)), file.rsplit('.').next()) {
         (Some((_, advice)), _) => advice,
         (None, Some("rhai")) => "correct the script here; an unclosed bracket or quote can be further up",
-        (None, Some("yml" | "md")) if message.contains("while") || message.contains("not allowed in this context") => {
-            "look at the indentation, brackets and quotes here and just above; quote text that has `: ` or starts with `*`"
+        (None, Some("yml" | "md")) if SYNTAX_PHRASES.iter().any(|phrase| message.contains(phrase)) => {
+            "look at the indentation, brackets and quotes here and just above, and quote text that has `: ` or starts with `*`"
         }
         (None, Some("yml")) => "give this key a value of the kind that it expects",
         (None, _) => "correct the file, or restore it from git",

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Findings;
-use crate::ghaw::prompt::{Resolver, UNRESOLVED, Workflow};
+use super::{Findings, path_filter};
+use crate::ghaw::prompt::{Resolver, UNRESOLVED, Workflow, significant_lines};
 use crate::project::{CONFIG_FILE, Project, Revision};
 use crate::replay::fixture::{self, Case};
 use crate::replay::review::Reviewed;
@@ -54,8 +54,10 @@ pub fn check(project: &Project, findings: &mut Findings) {
         }
         with_cases.extend(served.into_iter().filter(|_| !folders.is_empty()));
     }
-    for (_, workflow) in with_cases.iter().filter(|(agent, _)| !config.is_exempt(agent)) {
-        workflow.iter().for_each(|workflow| check_imports(workflow, findings));
+    let replayed = with_cases.iter().filter(|(agent, _)| !config.is_exempt(agent));
+    for workflow in replayed.filter_map(|(_, workflow)| workflow.as_ref()) {
+        check_imports(workflow, findings);
+        path_filter::check(workflow, findings);
     }
 
     let is_bare = |agent: &&str| !config.is_exempt(agent) && with_cases.iter().all(|(name, _)| name != agent);
@@ -63,7 +65,7 @@ pub fn check(project: &Project, findings: &mut Findings) {
     // One problem for all of them: a repository that has just been set up has no fixtures at all.
     if let Some(first) = bare.first() {
         let message = format!(
-            "no replay fixture for {}: {}; record one from a past run with `spectacles replay record {first}`, \
+            "no replay fixture for {}: {}; record one from a past run with `spectacles replay record {first} --repo OWNER/REPO`, \
              or list the agents that need none under `replay.exempt` in {CONFIG_FILE}",
             text::count(bare.len(), "agent"),
             bare.join(", ")
@@ -109,7 +111,7 @@ fn stale_prompt(case: &Case, served: &[(&String, &Option<Workflow>)]) -> Option<
     }
     let author = prompts.iter().find(|(agent, _)| case.input.about.agent.as_ref() == Some(*agent));
     let (agent, prompt) = author.or(prompts.first())?;
-    let mut current = crate::ghaw::prompt::significant_lines(prompt);
+    let mut current = significant_lines(prompt);
     let mut locked = case.prompt.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
     let differing = locked.find(|(_, line)| current.next() != Some(line.trim_end()));
     let line = differing.map_or(case.prompt.trim_end().lines().count().max(1), |(index, _)| index + 1);

@@ -12,7 +12,8 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("check --json", "for an editor or a script"),
     ("run scenarios/ --sandbox", "every scenario, at no cost"),
     ("run NAME --staging OWNER/REPO --ref pull/12/head", "one, on a pull request's workflows"),
-    ("report RESULT.json", "show a saved result again"),
+    ("report --output report.html", "the newest result, as a page"),
+    ("report results/ --format junit", "every result in a folder, merged"),
     ("staging setup --staging OWNER/REPO --dry-run", "what it would change"),
     ("staging doctor", "what the configured repositories lack"),
     ("staging cleanup", "after a run that was killed"),
@@ -21,7 +22,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("budget --since 7d", "the week's runs"),
     ("replay run AGENT --sandbox", "with the scripted model: no key, no cost"),
     ("replay run --base main --dry-run", "what an edit would replay, and for how much"),
-    ("replay record AGENT", "a fixture from a past run"),
+    ("replay record AGENT --repo OWNER/REPO", "a fixture from a past run"),
     ("replay prompt AGENT --ref main", "as it is on main"),
     ("replay affected --base main", "by the edits since main"),
     ("replay diff BASELINE/ CANDIDATE/", "two outputs on disk"),
@@ -47,7 +48,14 @@ const EXAMPLES: &[(&str, &str)] = &[
 const FIRST_STEPS: [&str; 4] = ["init", "check", "run", "replay"];
 
 /// The exit codes of the commands that give a verdict.
-const VERDICTS: [(&[&str], &str); 3] = [
+const VERDICTS: [(&[&str], &str); 5] = [
+    (
+        &["", "replay", "actions", "actions replay-post"],
+        "  0      passed, or done
+  1      a scenario failed, or a replay was asked to fail on a difference
+  2      wrong usage, config, fixture or script, or nothing selected
+  3      no verdict was possible",
+    ),
     (
         &["run", "actions e2e-report"],
         "  0      passed
@@ -63,6 +71,11 @@ const VERDICTS: [(&[&str], &str); 3] = [
   3      no verdict was possible",
     ),
     (
+        &["report"],
+        "  0      the report was made, whatever its verdict
+  2      a file is not a result, or the results cannot be merged",
+    ),
+    (
         &["check"],
         "  0      no problems
   2      there is a problem, or nothing to check
@@ -71,9 +84,8 @@ const VERDICTS: [(&[&str], &str); 3] = [
 ];
 
 const OTHER_CODES: &str = "  0      done
-  1      a scenario failed, or a replay was asked to fail on a difference
   2      wrong usage, config, fixture or script, or nothing selected
-  3      GitHub, an engine or the disk failed, so no verdict was possible";
+  3      GitHub, an engine or the disk failed";
 
 /// Gives `command` and all below it their examples and exit codes.
 pub fn add(command: Command) -> Command {

@@ -1,5 +1,6 @@
 //! Finds scenarios on disk and checks them, before anything is spent.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::bindings::{self, Fixture, IssueDraft};
@@ -90,7 +91,8 @@ fn expand(project: &Project, path: &Path) -> Result<Vec<PathBuf>, String> {
         let names: Vec<String> = names_in(&folder);
         let advice = text::nearest(&name_of(&stem_of(path)), names.iter().map(String::as_str))
             .map(|name| format!(". The nearest is {}", display_name(project, &folder.join(name))));
-        format!("there is no scenario at {shown}: {}{}", error.kind(), advice.unwrap_or_default())
+        let reason = if error.kind() == io::ErrorKind::NotFound { String::new() } else { format!(": {error}") };
+        format!("there is no scenario at {shown}{reason}{}", advice.unwrap_or_default())
     })?;
     let stems = if is_scenario(&stem_of(&real)) { vec![stem_of(&real)] } else { stems_in(&real) };
     if stems.is_empty() {

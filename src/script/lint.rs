@@ -226,6 +226,9 @@ impl Call {
         }
         let counts: Vec<String> = counts.iter().map(|count| count.saturating_sub(receiver).to_string()).collect();
         let counts = counts.join(" or ");
-        Some(format!("`{prefix}{}` takes {counts} argument(s), not {}; pass {counts}", self.name, self.arguments))
+        Some(format!(
+            "`{prefix}{}` takes {counts} argument(s), not {}; call it with {counts}",
+            self.name, self.arguments
+        ))
     }
 }

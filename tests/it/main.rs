@@ -1,4 +1,6 @@
+mod adopt;
 mod budget;
+mod check;
 mod cost;
 mod diagnosis;
 mod docs;
