@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::project::Project;
+use crate::project::{Project, Runnable};
+use crate::server::Server;
 
 const FORMATS: [&str; 5] = ["terminal", "markdown", "json", "junit", "html"];
 
@@ -217,4 +218,36 @@ fn odd_times_and_empty_text_still_render() {
             assert!(!render(&result, format).contains("NaN"), "{format}");
         }
     }
+}
+
+#[test]
+fn the_workflows_steps_leave_the_page_in_the_folders_that_are_uploaded() {
+    let (server, project) = (Server::start(&["--no-pipeline"]), Project::with(&["spectacles.yml", "fixtures"]));
+    let sha = project.edit("spectacles.yml", "replay:\n", "replay:\n  sandbox: true\n").commit();
+    project.write("event.json", "{}").write("summary.md", "").write("outputs", "");
+    project.write("e2e/revise-loop-spec.json", with(saved_run(), &[("/commit", json!(sha))]).to_string());
+    let step = |arguments: &str, plan: Value| {
+        let mut step = project.against(&server, &format!("actions {arguments}"));
+        step.envs([("GITHUB_TOKEN", server.token("admin").to_string()), ("SPECTACLES_PLAN", plan.to_string())]);
+        step.envs([
+            ("GITHUB_REPOSITORY", "sandbox/source"),
+            ("GITHUB_SERVER_URL", &server.url),
+            ("GITHUB_RUN_ID", "1"),
+        ]);
+        step.envs([("GITHUB_EVENT_NAME", "workflow_dispatch"), ("GITHUB_EVENT_PATH", "event.json")]);
+        step.envs([("GITHUB_STEP_SUMMARY", "summary.md"), ("GITHUB_OUTPUT", "outputs")]).ran()
+    };
+
+    let plan =
+        json!({"sha": sha, "scenarios": ["revise-loop-spec", "lost"], "has_own_scenarios": false, "is_nightly": false});
+    step("e2e-report e2e", plan).exits(1);
+    let page = project.read("e2e/merged/report.html");
+    assert!(page.contains("1 failed, 1 without a verdict") && page.contains("Total cost: at least $0.87"), "{page}");
+    assert!(project.read("e2e/merged/junit.xml").contains(r#"failures="1" errors="1""#));
+
+    let plan = json!({
+        "number": 1, "base": sha, "head": sha, "agents": ["sdd-spec"], "is_forced": true, "accepted": {}, "budget_usd": 1,
+    });
+    step("replay-run replay", plan).exits(0);
+    assert!(project.read("replay/report.html").contains("No structural difference"));
 }
