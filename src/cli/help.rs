@@ -73,7 +73,8 @@ const VERDICTS: [(&[&str], &str); 5] = [
     (
         &["report"],
         "  0      the report was made, whatever its verdict
-  2      a file is not a result, or the results cannot be merged",
+  2      a file is not a result, or the results cannot be merged
+  3      the report could not be written",
     ),
     (
         &["check"],

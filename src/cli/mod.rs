@@ -67,7 +67,6 @@ enum Command {
     #[command(subcommand)]
     Replay(replay::Command),
     /// Render or merge saved results, without running again
-    #[command(after_help = report::HELP)]
     Report(report::Args),
     /// The steps that the shipped workflows call
     #[command(subcommand)]

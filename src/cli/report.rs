@@ -10,16 +10,6 @@ use super::{Context, output, results};
 use crate::project::json;
 use crate::report::{Format, Saved};
 
-pub const HELP: &str = "\
-Examples:
-  spectacles report --output report.html      the newest result, as a page
-  spectacles report results/ --format junit   every result in a folder, merged
-
-Exit codes:
-  0  the report was made, whatever its verdict
-  2  a file is not a result, or the results cannot be merged
-  3  the report could not be written";
-
 #[derive(clap::Args)]
 pub struct Args {
     /// Results of `run` or `replay run`, or folders of them [default: the newest in .spectacles/results/]
