@@ -31,6 +31,9 @@ pub struct Serve {
     /// Follow the wall clock instead of a simulated one
     #[arg(long)]
     real_time: bool,
+    /// Give workflow runs every field that GitHub requires, which is slower
+    #[arg(long)]
+    unabridged: bool,
     /// Port on 127.0.0.1; 0 picks a free one
     #[arg(long, value_name = "N", default_value_t = 0)]
     port: u16,
@@ -68,6 +71,9 @@ pub fn main(Command::Serve(serve): Command, context: &Context) -> Outcome {
         _ => usage(error),
     };
     let sandbox = Sandbox::start(&context.runtime, options).map_err(failure)?;
+    if serve.unabridged {
+        sandbox.unabridge();
+    }
     let options =
         ModelOptions { root: context.root.clone(), script: serve.model, seed: serve.seed, noise: serve.noise };
     let model = Model::start(&context.runtime, options).map_err(failure)?;

@@ -9,6 +9,8 @@ mod git;
 mod history;
 mod issues;
 mod model;
+#[cfg(test)]
+mod peers;
 mod pulls;
 mod repo;
 mod settings;

@@ -83,6 +83,11 @@ impl Sandbox {
         Ok(sandbox)
     }
 
+    /// Renders runs in full. Call it before the first request, since a run's rendering is kept.
+    pub fn unabridge(&self) {
+        self.world.lock().gateway.unabridged = true;
+    }
+
     pub fn url(&self) -> &str {
         &self.url
     }

@@ -10,6 +10,8 @@ mod faults;
 mod github_client;
 mod limits;
 mod messages;
+mod node;
+mod peers;
 mod policies;
 mod project;
 mod prompts;

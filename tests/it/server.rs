@@ -10,6 +10,11 @@ use reqwest::{Client, RequestBuilder, redirect};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
+use crate::node::Served;
+
+/// When this variable names a folder, every server stands behind a proxy that records its traffic there.
+pub const TRAFFIC: &str = "RECORD_TRAFFIC_IN";
+
 pub struct Server {
     pub url: String,
     pub clock_url: Option<String>,
@@ -18,6 +23,7 @@ pub struct Server {
     client: Client,
     runtime: Runtime,
     _process: Process,
+    _recorder: Option<Served>,
 }
 
 struct Process(Child);
@@ -47,19 +53,24 @@ impl Server {
     pub fn start_in(root: &Path, arguments: &[&str]) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_spectacles"));
         command.args(["sandbox", "serve"]).args(arguments).current_dir(root).env_clear();
+        let traffic = std::env::var(TRAFFIC).ok();
+        command.args(traffic.iter().map(|_| "--unabridged"));
         let mut process = Process(command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap());
         let mut line = String::new();
         BufReader::new(process.0.stdout.take().unwrap()).read_line(&mut line).unwrap();
         let announced: Value = serde_json::from_str(&line).expect("the server announces itself");
+        let url = announced["url"].as_str().unwrap();
+        let recorder = traffic.map(|folder| Served::start("record", &[url, &folder]));
 
         Self {
-            url: announced["url"].as_str().unwrap().to_owned(),
+            url: recorder.as_ref().map_or(url, |recorder| &recorder.url).to_owned(),
             clock_url: announced["clock_url"].as_str().map(str::to_owned),
             model_url: announced["model_url"].as_str().unwrap().to_owned(),
             tokens: announced["tokens"].clone(),
             client: Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none()).build().unwrap(),
             runtime: tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap(),
             _process: process,
+            _recorder: recorder,
         }
     }
 

@@ -20,6 +20,7 @@ pub struct Call<'a> {
     pub credential: &'static Credential,
     /// How many segments of the path follow the repository's.
     pub depth: usize,
+    pub unabridged: bool,
 }
 
 pub struct Page {

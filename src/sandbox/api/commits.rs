@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use super::render::{extend, node_id, user};
+use super::render::{escape_path, extend, node_id, user};
 use super::{Answer, Call, Reply};
 use crate::sandbox::model::{self, Account, Change, Commit, DEFAULT_BRANCH, Entry, Refusal, Repo, Sha, Signature};
 
@@ -134,9 +134,9 @@ pub fn diff(repo: &Repo, change: &Change) -> Diff {
 
 pub fn render_change(repo: &Repo, commit: &str, change: &Change) -> Value {
     let Diff { patch, additions, deletions } = diff(repo, change);
-    let path = &change.path;
+    let path = escape_path(&change.path);
     json!({
-        "filename": path, "status": change.status(),
+        "filename": change.path, "status": change.status(),
         "sha": change.after.as_ref().or(change.before.as_ref()).map(|entry| &entry.sha),
         "additions": additions, "deletions": deletions, "changes": additions + deletions, "patch": patch.trim_end(),
         "blob_url": format!("{}/blob/{commit}/{path}", repo.html_url()),

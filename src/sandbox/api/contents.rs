@@ -35,7 +35,9 @@ pub fn get(call: &Call, path: &str) -> Answer {
     let entry = repo.git.find(&commit, path).ok_or_else(Refusal::not_found)?;
     if let Some(children) = repo.git.tree(&entry.sha) {
         let inside = |name: &str| format!("{path}/{name}").trim_start_matches('/').to_owned();
-        return Ok(Reply::ok(children.iter().map(|(name, entry)| describe(repo, &inside(name), entry)).collect()));
+        return Ok(Reply::ok(
+            children.iter().map(|(name, entry)| describe(repo, &commit, &inside(name), entry)).collect(),
+        ));
     }
     let bytes = repo.git.blob(&entry.sha).unwrap_or_default();
     let content = match bytes.len() {
@@ -43,7 +45,7 @@ pub fn get(call: &Call, path: &str) -> Answer {
         0..=MAX_INLINE_BYTES => json!({ "encoding": "base64", "content": encode(bytes) }),
         _ => json!({ "encoding": "none", "content": "" }),
     };
-    Ok(Reply::ok(render::extend(describe(repo, path, &entry), content)))
+    Ok(Reply::ok(render::extend(describe(repo, &commit, path, &entry), content)))
 }
 
 pub fn put(call: &mut Call, path: &str) -> Answer {
@@ -74,17 +76,20 @@ pub fn put(call: &mut Call, path: &str) -> Answer {
     let commit = call.repo.commit_files(call.actor(), vec![tip.clone()], &files, &upload.message);
     call.guard_workflows(&tip, &commit)?;
     call.repo.set_branch(call.actor(), branch, &commit);
-    let body =
-        json!({ "content": describe(call.repo, path, &entry), "commit": commits::render_object(call.repo, &commit) });
+    let body = json!({ "content": describe(call.repo, &commit, path, &entry), "commit": commits::render_object(call.repo, &commit) });
     Ok(Reply::json(if existing.is_some() { 200 } else { 201 }, body))
 }
 
-fn describe(repo: &Repo, path: &str, entry: &Entry) -> Value {
-    let url = format!("{}/contents/{path}", repo.api_url());
+fn describe(repo: &Repo, commit: &str, path: &str, entry: &Entry) -> Value {
+    let (is_folder, escaped) = (entry.mode == TREE_MODE, render::escape_path(path));
+    let object = if is_folder { "tree" } else { "blob" };
+    let url = format!("{}/contents/{escaped}?ref={commit}", repo.api_url());
+    let git = format!("{}/git/{object}s/{}", repo.api_url(), entry.sha);
+    let page = |view: &str| format!("{}/{view}/{commit}/{escaped}", repo.html_url());
     json!({
-        "type": if entry.mode == TREE_MODE { "dir" } else { "file" }, "name": path.rsplit('/').next(), "path": path,
+        "type": if is_folder { "dir" } else { "file" }, "name": path.rsplit('/').next(), "path": path,
         "sha": entry.sha, "size": repo.git.blob(&entry.sha).map_or(0, <[u8]>::len),
-        "url": url, "git_url": null, "html_url": null, "download_url": null,
-        "_links": { "self": url, "git": null, "html": null },
+        "url": url, "git_url": git, "html_url": page(object), "download_url": (!is_folder).then(|| page("raw")),
+        "_links": { "self": url, "git": git, "html": page(object) },
     })
 }

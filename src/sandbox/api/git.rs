@@ -125,7 +125,7 @@ fn render_tree(repo: &Repo, sha: &str, entries: &[(String, Entry)]) -> Value {
 fn render_ref(repo: &Repo, name: &str, sha: &str) -> Value {
     let api = repo.api_url();
     json!({
-        "ref": name, "node_id": render::node_id(name), "url": format!("{api}/git/{name}"),
+        "ref": name, "node_id": render::node_id(name), "url": format!("{api}/git/{}", render::escape_path(name)),
         "object": { "type": "commit", "sha": sha, "url": format!("{api}/git/commits/{sha}") },
     })
 }

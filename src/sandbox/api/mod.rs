@@ -33,6 +33,7 @@ const HOURLY_LIMIT: u32 = 5_000;
 /// What the API remembers about its callers.
 pub struct Gateway {
     site: String,
+    pub unabridged: bool,
     pub log: Vec<Logged>,
     allowances: HashMap<&'static str, Allowance>,
     /// By role, media type and URL. It spares rendering a reply only to find that it has not changed.
@@ -63,7 +64,13 @@ struct Memo {
 
 impl Gateway {
     pub fn new(site: &str) -> Self {
-        Self { site: site.to_owned(), log: Vec::new(), allowances: HashMap::new(), memos: HashMap::new() }
+        Self {
+            site: site.to_owned(),
+            unabridged: false,
+            log: Vec::new(),
+            allowances: HashMap::new(),
+            memos: HashMap::new(),
+        }
     }
 
     pub fn record(&mut self, at: Timestamp, request: &Request, status: Option<u16>) {
@@ -176,7 +183,7 @@ fn dispatch(world: &mut World, request: &Request, credential: &'static Credentia
     let version =
         if matches!(path, ["actions", "runs" | "jobs", ..]) { repo.runs_version } else { repo.content_version };
     repo.content_version += u64::from(!is_read);
-    let mut call = Call { repo, storage, request, credential, depth: path.len() };
+    let mut call = Call { repo, storage, request, credential, depth: path.len(), unabridged: gateway.unabridged };
     if is_read {
         gateway.read(request, credential.role, version, || routes::route(&mut call, path))
     } else {

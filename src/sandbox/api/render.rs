@@ -1,6 +1,6 @@
 //! The JSON shapes that several endpoints share.
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::sandbox::model::{Account, Comment, DEFAULT_BRANCH, Issue, Label, Reaction, Repo};
@@ -25,6 +25,12 @@ pub fn extend(mut base: Value, more: Value) -> Value {
 
 pub fn with_links(base: Value, url: &str, names: &str) -> Value {
     extend(base, names.split(' ').map(|name| (format!("{name}_url"), format!("{url}/{name}"))).collect())
+}
+
+/// The path of a file or a ref, as it stands in a URL.
+pub fn escape_path(path: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(path, ESCAPED).to_string()
 }
 
 pub fn node_id(id: impl std::fmt::Display) -> String {
@@ -86,7 +92,7 @@ pub fn repository(repo: &Repo) -> Value {
 pub fn label(repo: &Repo, label: &Label) -> Value {
     json!({
         "id": label.id, "node_id": node_id(label.id), "name": label.name, "color": label.color,
-        "description": label.description, "default": false,
+        "description": label.description, "default": false, "archived_at": null, "archived_by": null,
         "url": format!("{}/labels/{}", repo.api_url(), utf8_percent_encode(&label.name, NON_ALPHANUMERIC)),
     })
 }

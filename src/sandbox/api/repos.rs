@@ -54,12 +54,13 @@ pub fn branches(call: &Call) -> Answer {
 }
 
 pub fn branch(call: &Call, name: &str) -> Answer {
-    let url = format!("{}/branches/{name}", call.repo.api_url());
+    let escaped = render::escape_path(name);
+    let url = format!("{}/branches/{escaped}", call.repo.api_url());
     let protected = call.repo.protection.contains_key(name);
     Ok(Reply::ok(json!({
         "name": name, "commit": commits::render(call.repo, tip(call, name)?), "protected": protected,
         "protection": { "enabled": protected }, "protection_url": format!("{url}/protection"),
-        "_links": { "self": url, "html": format!("{}/tree/{name}", call.repo.html_url()) },
+        "_links": { "self": url, "html": format!("{}/tree/{escaped}", call.repo.html_url()) },
     })))
 }
 
@@ -76,7 +77,7 @@ pub fn protection(call: &Call, branch: &str) -> Answer {
     let protection = call.repo.protection.get(branch).ok_or_else(unprotected)?;
     let switch = |enabled: bool| -> Value { json!({ "enabled": enabled }) };
     Ok(Reply::ok(json!({
-        "url": format!("{}/branches/{branch}/protection", call.repo.api_url()),
+        "url": format!("{}/branches/{}/protection", call.repo.api_url(), render::escape_path(branch)),
         "allow_force_pushes": switch(protection.allow_force_pushes),
         "allow_deletions": switch(protection.allow_deletions),
     })))

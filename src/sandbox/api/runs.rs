@@ -29,7 +29,7 @@ pub fn list(call: &Call) -> Answer {
     });
     let runs: Vec<&Run> = matching.take(limit).collect();
     let Page { range, link } = call.page(runs.len(), MAX_PAGE_SIZE);
-    let (texts, digests): (Vec<&str>, Vec<u64>) = runs[range].iter().map(|run| rendered(repo, run)).unzip();
+    let (texts, digests): (Vec<&str>, Vec<u64>) = runs[range].iter().map(|run| rendered(call, run)).unzip();
     let body = format!("{{\"total_count\":{},\"workflow_runs\":[{}]}}", runs.len(), texts.join(","));
     Ok(Reply { link, digest: Some(digest(&(runs.len(), digests))), ..Reply::bytes(200, JSON, body) })
 }
@@ -39,7 +39,7 @@ fn find<'a>(call: &'a Call, id: u64) -> Result<&'a Run, Refusal> {
 }
 
 pub fn get(call: &Call, id: u64) -> Answer {
-    Ok(Reply::bytes(200, JSON, rendered(call.repo, find(call, id)?).0.to_owned()))
+    Ok(Reply::bytes(200, JSON, rendered(call, find(call, id)?).0.to_owned()))
 }
 
 pub fn cancel(call: &mut Call, id: u64) -> Answer {
@@ -51,19 +51,25 @@ pub fn cancel(call: &mut Call, id: u64) -> Answer {
     Ok(Reply::json(202, json!({})))
 }
 
-fn rendered<'a>(repo: &Repo, run: &'a Run) -> (&'a str, u64) {
+fn rendered<'a>(call: &Call, run: &'a Run) -> (&'a str, u64) {
     let (text, hash) = run.rendered.get_or_init(|| {
-        let text = serde_json::to_string(&render_run(repo, run)).unwrap_or_default();
+        let text = serde_json::to_string(&render_run(call.repo, run, call.unabridged)).unwrap_or_default();
         let hash = digest(&text);
         (text.into(), hash)
     });
     (text, *hash)
 }
 
-/// The actor and repositories are abridged: in full they would make a page ten times as large.
-fn render_run(repo: &Repo, run: &Run) -> Value {
+/// In full, the actor and repositories make a page several times as large.
+fn render_run(repo: &Repo, run: &Run, unabridged: bool) -> Value {
     let (event, url) = (&run.event, format!("{}/actions/runs/{}", repo.api_url(), run.id));
-    let repository = json!({ "id": repo.id, "full_name": repo.full_name });
+    let (actor, repository) = match unabridged {
+        true => (render::user(&repo.site, event.actor), render::repository(repo)),
+        false => (
+            json!({ "id": event.actor.id, "login": event.actor.login }),
+            json!({ "id": repo.id, "full_name": repo.full_name }),
+        ),
+    };
     let fields = json!({
         "id": run.id, "node_id": render::node_id(run.id), "name": run.workflow, "path": run.path,
         "display_title": event.payload.issue["title"].as_str().unwrap_or(&run.workflow),
@@ -72,7 +78,7 @@ fn render_run(repo: &Repo, run: &Run) -> Value {
         "status": run.status, "conclusion": run.conclusion.map(Conclusion::name),
         "created_at": run.created_at, "updated_at": run.updated_at,
         "run_started_at": run.started_at.unwrap_or(run.created_at),
-        "actor": { "id": event.actor.id, "login": event.actor.login }, "pull_requests": [],
+        "actor": actor, "pull_requests": [],
         "repository": repository, "head_repository": repository, "url": url, "html_url": repo.run_url(run),
     });
     render::with_links(fields, &url, "jobs logs artifacts cancel rerun check_suite workflow")
