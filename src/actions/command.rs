@@ -54,3 +54,59 @@ fn parse(line: &str, names: &[&'static str]) -> Option<Command> {
     }
     Some(command)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn arguments(comment: &str) -> Option<String> {
+        find(comment, &["/go"]).map(|command| command.arguments.join(" "))
+    }
+
+    #[test]
+    fn arguments_come_from_the_commands_line_alone() {
+        for comment in ["/go a b_c_", "\u{feff}/GO `a`, b_c_ sha=1", "Please:\n/go a b_c_\nd", "/go\u{a0}a\tb_c_\n---"]
+        {
+            assert_eq!(arguments(comment).as_deref(), Some("a b_c_"), "{comment:?}");
+        }
+    }
+
+    #[test]
+    fn a_mention_of_a_command_is_none() {
+        let mentions = [
+            "/gone",
+            "/go-on",
+            "a /go",
+            "`/go`",
+            "`a\n/go b`",
+            "> a\n/go",
+            "- /go",
+            "    /go",
+            "# /go",
+            "\\/go",
+            "```\n/go",
+        ];
+        for comment in mentions {
+            assert_eq!(arguments(comment), None, "{comment:?}");
+        }
+    }
+
+    #[test]
+    fn only_the_plain_command_counts_whatever_surrounds_it() {
+        let blocks =
+            ["", "Some prose é.", "> /go no", "```\n/go no\n```", "~~~\n\n/go no\n~~~", "<!--\n\n/go no\n-->", "/gone"];
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..2000 {
+            let mut parts: Vec<String> =
+                (0..random.usize(..5)).map(|_| blocks[random.usize(..blocks.len())].into()).collect();
+            let has_command = random.bool();
+            if has_command {
+                let line =
+                    format!("{}{} yes ", " ".repeat(random.usize(..4)), ["/go", "/Go", "/GO"][random.usize(..3)]);
+                parts.insert(random.usize(..=parts.len()), line + ["", "\nmore words"][random.usize(..2)]);
+            }
+            let comment = parts.join("\n\n").replace('\n', ["\n", "\r\n", "\r"][random.usize(..3)]);
+            assert_eq!(arguments(&comment).as_deref(), has_command.then_some("yes"), "{comment:?}");
+        }
+    }
+}

@@ -4,6 +4,7 @@ mod actions;
 mod api;
 mod clock;
 mod model;
+mod outside_runs;
 mod pipeline;
 mod scripted_model;
 mod server;

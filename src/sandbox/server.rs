@@ -23,7 +23,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::api::{self, Answer, Reply, Request};
 use super::clock::Message;
-use super::model::{ADMIN_TOKEN, Refusal, after};
+use super::model::{ADMIN_TOKEN, Refusal, Repo, after};
+use super::outside_runs;
 use super::trouble::{self, Delivery};
 use super::world::Shared;
 
@@ -45,6 +46,8 @@ pub fn spawn(runtime: &Handle, api: TcpListener, downloads: TcpListener, context
         .route("/_sandbox/trouble", post(order_trouble))
         .route("/_sandbox/requests", get(requests))
         .route("/_sandbox/secrets/{owner}/{repo}", get(secrets))
+        .route("/_sandbox/runs/{owner}/{repo}", post(add_run))
+        .route("/_sandbox/artifacts/{owner}/{repo}", post(add_artifact))
         .fallback(rest)
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES));
     let _inside = runtime.enter();
@@ -174,6 +177,25 @@ async fn secrets(
     let repo = world.repos.iter().find(|repo| repo.is_named(&owner, &name)).ok_or_else(Refusal::not_found)?;
     let plaintexts = repo.secrets.iter().map(|(name, secret)| (name.clone(), Value::from(secret.value.as_str())));
     Ok(Reply::ok(plaintexts.collect::<Map<_, _>>().into()))
+}
+
+async fn add_run(State(context): State<Context>, Path(name): Path<(String, String)>, body: Bytes) -> Answer {
+    add_to(&context, &name, |repo| outside_runs::add_run(repo, api::parse(&body)?))
+}
+
+async fn add_artifact(State(context): State<Context>, Path(name): Path<(String, String)>, body: Bytes) -> Answer {
+    add_to(&context, &name, |repo| outside_runs::add_artifact(repo, api::parse(&body)?))
+}
+
+fn add_to(
+    context: &Context,
+    (owner, name): &(String, String),
+    add: impl FnOnce(&mut Repo) -> Result<u64, Refusal>,
+) -> Answer {
+    let mut world = context.world.lock();
+    world.tick();
+    let repo = world.repos.iter_mut().find(|repo| repo.is_named(owner, name)).ok_or_else(Refusal::not_found)?;
+    Ok(Reply::created(json!({ "id": add(repo)? })))
 }
 
 async fn download(State(context): State<Context>, uri: Uri, headers: HeaderMap) -> Reply {

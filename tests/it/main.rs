@@ -1,3 +1,7 @@
+mod actions_e2e;
+mod actions_nightly;
+mod actions_replay;
+mod actions_text;
 mod adopt;
 mod budget;
 mod check;
@@ -8,6 +12,7 @@ mod example;
 mod expectations;
 mod faults;
 mod github_client;
+mod hub;
 mod limits;
 mod messages;
 mod node;

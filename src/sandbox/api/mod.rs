@@ -1,6 +1,7 @@
 //! GitHub's REST API. This file does what all endpoints share: tokens, rate limits and ETags.
 
 mod call;
+mod checks;
 mod comments;
 mod commits;
 mod contents;
@@ -179,7 +180,11 @@ fn dispatch(world: &mut World, request: &Request, credential: &'static Credentia
         ["repositories", id, path @ ..] => (repos.iter_mut().find(|repo| id.parse() == Ok(repo.id)), path),
         _ => return Err(Refusal::not_found()),
     };
+    let repo = repo.filter(|repo| credential.confined_to.is_none_or(|name| name == repo.full_name));
     let repo = repo.ok_or_else(Refusal::not_found)?;
+    if credential.is_read_only && !is_read {
+        return Err(Refusal::new(403, "Resource not accessible by integration"));
+    }
     let version =
         if matches!(path, ["actions", "runs" | "jobs", ..]) { repo.runs_version } else { repo.content_version };
     repo.content_version += u64::from(!is_read);

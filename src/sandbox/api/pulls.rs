@@ -81,15 +81,20 @@ pub fn review_comments(call: &Call, number: u64) -> Answer {
 fn summary(repo: &Repo, issue: &Issue, pull: &Pull) -> Value {
     let url = format!("{}/pulls/{}", repo.api_url(), issue.number);
     let page = format!("{}/pull/{}", repo.html_url(), issue.number);
-    let end = |branch: &str, sha: &str| {
-        let label = format!("{}:{branch}", repo.owner_and_name().0);
-        let (owner, repository) = (render::owner(repo), render::repository(repo));
+    let end = |branch: &str, sha: &str, fork: Option<&str>| {
+        let (own_login, name) = repo.owner_and_name();
+        let login = fork.unwrap_or(own_login);
+        let (label, owner) =
+            (format!("{login}:{branch}"), render::extend(render::owner(repo), json!({ "login": login })));
+        let home = json!({ "full_name": format!("{login}/{name}"), "owner": owner, "fork": fork.is_some() });
+        let repository = render::extend(render::repository(repo), home);
         json!({ "label": label, "ref": branch, "sha": sha, "user": owner, "repo": repository })
     };
     let relations = ["self", "html", "issue", "comments", "review_comments", "review_comment", "commits", "statuses"];
     let own = json!({
         "id": pull.id, "node_id": render::node_id(pull.id), "url": url, "draft": pull.draft, "auto_merge": null,
-        "head": end(&pull.head, &pull.head_sha), "base": end(&pull.base, &pull.base_sha),
+        "head": end(&pull.head, &pull.head_sha, pull.fork.as_deref()),
+        "base": end(&pull.base, &pull.base_sha, None),
         "merged_at": pull.merge.as_ref().map(|merge| merge.at),
         "merge_commit_sha": pull.merge.as_ref().map(|merge| &merge.sha),
         "issue_url": render::issue_url(repo, issue.number),

@@ -2,7 +2,7 @@
 
 use super::comments::Subject;
 use super::{Answer, Call, Reply};
-use super::{comments, commits, contents, git, issues, labels, pulls, repos, runs, settings, timeline};
+use super::{checks, comments, commits, contents, git, issues, labels, pulls, repos, runs, settings, timeline};
 use crate::sandbox::model::{Access, Refusal};
 
 pub fn route(call: &mut Call, path: &[&str]) -> Answer {
@@ -50,6 +50,10 @@ pub fn route(call: &mut Call, path: &[&str]) -> Answer {
         ("GET", ["contents", file @ ..]) => contents::get(call, &file.join("/")),
         ("PUT", ["contents", file @ ..]) => contents::put(call, &file.join("/")),
         ("GET", ["commits"]) => commits::list(call),
+        ("GET", ["commits", name @ .., "check-runs"]) if !name.is_empty() => checks::runs(call, &name.join("/")),
+        ("GET", ["commits", name @ .., "status"]) if !name.is_empty() => checks::combined(call, &name.join("/")),
+        ("POST", ["check-runs"]) => checks::create_run(call),
+        ("POST", ["statuses", sha]) => checks::create_status(call, sha),
         ("GET", ["commits", name @ ..]) => commits::get(call, &name.join("/")),
         ("GET", ["compare", range @ ..]) => commits::compare(call, &range.join("/")),
         (_, ["git", rest @ ..]) => route_git(call, rest),

@@ -1,6 +1,7 @@
 //! GitHub's state and rules, apart from HTTP.
 
 mod accounts;
+mod checks;
 mod events;
 mod git;
 mod history;
@@ -15,7 +16,8 @@ mod seed;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-pub use accounts::{ADMIN_TOKEN, Access, Account, CREDENTIALS, Credential, PIPELINE_APP};
+pub use accounts::{ADMIN, ADMIN_TOKEN, Access, Account, CREDENTIALS, Credential, PIPELINE_APP};
+pub use checks::{CheckRun, CommitStatus};
 pub use events::{Deployment, Event, Payload, comment_view, issue_view};
 pub use git::{Commit, Entry, FILE_MODE, Files, Object, Sha, Signature, Store, TREE_MODE};
 pub use history::Change;

@@ -9,6 +9,8 @@ use super::{Account, DEFAULT_BRANCH, Happening, Issue, NewIssue, Payload, Refusa
 pub struct Pull {
     pub id: u64,
     pub head: String,
+    /// The owner of the fork that `head` is in. The sandbox keeps a fork's branch with the repository's own.
+    pub fork: Option<String>,
     pub base: String,
     /// Both follow their branches while the pull request is open.
     pub head_sha: Sha,
@@ -79,6 +81,8 @@ impl Repo {
 
     pub fn open_pull(&mut self, author: &'static Account, new: NewPull) -> Result<u64, Refusal> {
         let head = new.head.rsplit(':').next().unwrap_or_default().to_owned();
+        let owner = new.head.split_once(':').map(|(owner, _)| owner.to_owned());
+        let fork = owner.filter(|owner| !owner.eq_ignore_ascii_case(self.owner_and_name().0));
         let base = new.base;
         let (base_sha, head_sha) = self.tips(&base, &head)?;
         let refuse = |message: String| Err(Refusal::invalid("PullRequest", "head", "custom", &message));
@@ -91,7 +95,8 @@ impl Repo {
             Some(_) => {}
         }
         let (id, draft, review_comments) = (self.next_id(), new.draft, Vec::new());
-        let pull = Pull { id, head, base, head_sha, base_sha, draft, merge: None, checked: None, review_comments };
+        let pull =
+            Pull { id, head, fork, base, head_sha, base_sha, draft, merge: None, checked: None, review_comments };
         self.open_issue(author, NewIssue { title: new.title, body: new.body, labels: Vec::new(), pull: Some(pull) })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Deployment, Issue, Refusal, Run, Sha, Store};
+use super::{CheckRun, CommitStatus, Deployment, Issue, Refusal, Run, Sha, Store};
 use crate::sandbox::actions::{Agenda, Groups};
 
 pub const DEFAULT_BRANCH: &str = "main";
@@ -35,6 +35,10 @@ pub struct Repo {
     pub issues: Vec<Issue>,
     /// Oldest first.
     pub runs: Vec<Run>,
+    /// Oldest first.
+    pub check_runs: Vec<CheckRun>,
+    /// The latest of each commit and context.
+    pub statuses: Vec<CommitStatus>,
     pub agenda: Agenda,
     pub groups: Groups,
     /// Counts changes to runs. They are counted apart because they change all the time.
