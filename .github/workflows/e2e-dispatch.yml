@@ -1,5 +1,6 @@
 # Runs scenarios on the staging repository: on `/e2e [scenario...]`, every night, and by hand.
 # There is no concurrency group, in which any comment could displace a waiting run: the staging lease queues them.
+# The secrets are the repository's: an environment would show every run as a deployment.
 name: e2e-dispatch
 
 on:
@@ -51,7 +52,8 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
           # Only the nightly needs it here, to check the budget.
-          SPECTACLES_TOKEN: ${{ github.event_name == 'schedule' && secrets.SPECTACLES_TOKEN || '' }}
+          SPECTACLES_TOKEN: ${{ github.event_name == 'schedule' && secrets.SPECTACLES_TOKEN || '' }} # zizmor: ignore[secrets-outside-env]
+          SPECTACLES_HAS_TOKEN: ${{ secrets.SPECTACLES_TOKEN != '' }} # zizmor: ignore[secrets-outside-env]
           SPECTACLES_E2E_DISABLED: ${{ vars.SPECTACLES_E2E_DISABLED }}
 
   # The compile command runs on the commit's files, so this job has no secrets.
@@ -116,7 +118,7 @@ jobs:
           SCENARIO: ${{ matrix.scenario.path }}
           NAME: ${{ matrix.scenario.name }}
           SHA: ${{ needs.plan.outputs.sha }}
-          SPECTACLES_TOKEN: ${{ secrets.SPECTACLES_TOKEN }}
+          SPECTACLES_TOKEN: ${{ secrets.SPECTACLES_TOKEN }} # zizmor: ignore[secrets-outside-env]
       - if: always()
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
@@ -126,7 +128,7 @@ jobs:
       - if: always()
         run: exec spectacles staging cleanup
         env:
-          SPECTACLES_TOKEN: ${{ secrets.SPECTACLES_TOKEN }}
+          SPECTACLES_TOKEN: ${{ secrets.SPECTACLES_TOKEN }} # zizmor: ignore[secrets-outside-env]
 
   report:
     needs: [plan, prepare, scenario]
@@ -147,9 +149,15 @@ jobs:
           source: ${{ vars.SPECTACLES_SOURCE }}
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          pattern: e2e-*
+          pattern: e2e-result-*
           merge-multiple: true
           path: e2e-results
+      # Apart from the results, so that a compile command cannot supply one.
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: e2e-prepared
+          merge-multiple: true
+          path: e2e-results/prepared
       - if: always()
         run: spectacles actions e2e-report e2e-results
         env:

@@ -33,8 +33,9 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
 
+  # It does not go by the label, which people without write access can take off.
   rejection:
-    if: github.event_name == 'pull_request' && contains(github.event.pull_request.labels.*.name, 'replay-rejected')
+    if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:

@@ -133,6 +133,11 @@ impl Job {
         if matches!(error, Error::Refused(_)) { Ok(()) } else { Err(error) }
     }
 
+    /// Answers a writer's command with the fault that keeps any command from being carried out.
+    pub fn cannot_obey(&self, names: &[&'static str], fault: &str) -> Result<()> {
+        self.obey(names, |_| Err(setup(fault)))
+    }
+
     /// A fork's commit gets secrets only when a writer names it, since the head can move after they have looked.
     pub(super) fn vouched(&self, proposal: &Proposal, command: &Command, risk: &str) -> Result<()> {
         let head = &proposal.head.sha;

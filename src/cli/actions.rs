@@ -10,7 +10,7 @@ use super::target::{Api, Pool, variable};
 use super::{Context, output, run};
 use crate::actions::{Job, e2e, replay};
 use crate::github::Repo;
-use crate::project::json;
+use crate::project::{Config, Project, json};
 use crate::replay::candidate;
 use crate::report;
 use crate::staging::{self, Staging};
@@ -46,7 +46,17 @@ pub fn main(command: &Command, context: &Context) -> Outcome {
 
 fn step(command: &Command, context: &Context) -> Outcome {
     let client = Api::default().connect_with(context, &["GITHUB_TOKEN"])?.client(&CancellationToken::new())?;
-    let job = Job::new(context.project()?, &client)?;
+    let project = context.project().inspect_err(|error| {
+        let without_config = Project { root: context.root.clone(), config: Config::default() };
+        // The step fails with the config's error whether or not anyone could be told.
+        let _ = Job::new(without_config, &client).and_then(|job| match command {
+            Command::E2ePlan => e2e::cannot_plan(&job, is_disabled(), &error.message),
+            Command::ReplayPlan => job.cannot_obey(&[replay::REPLAY], &error.message),
+            Command::ReplayReview => job.cannot_obey(&[replay::ACCEPT, replay::REJECT], &error.message),
+            _ => Ok(()),
+        });
+    })?;
+    let job = Job::new(project, &client)?;
     match command {
         Command::E2ePlan => plan_scenarios(&job, context)?,
         Command::E2ePrepare { folder } => e2e::prepare(&job, &folder.join("workflows.bundle"))?,
@@ -87,14 +97,19 @@ fn plan_scenarios(job: &Job, context: &Context) -> Result<(), Error> {
             (client.map_err(|error| staging::Error::Setup(error.message))?, job.project.source_names());
         names.iter().map(|name| Staging::open(Repo::new(&client, name), &sources)).collect()
     };
-    let is_off = |value: String| ["0", "false", "no", "off"].contains(&value.to_lowercase().as_str());
     let settings = e2e::Settings {
-        is_disabled: !variable("SPECTACLES_E2E_DISABLED").is_none_or(is_off),
+        is_disabled: is_disabled(),
+        has_token: variable("SPECTACLES_HAS_TOKEN").is_none_or(|has| has != "false"),
         has_pool: !names.is_empty(),
         timeout: run::timeout_variable()?,
         pool: &pool,
     };
     Ok(e2e::plan(job, &settings)?)
+}
+
+fn is_disabled() -> bool {
+    let is_off = |value: String| ["0", "false", "no", "off"].contains(&value.to_lowercase().as_str());
+    !variable("SPECTACLES_E2E_DISABLED").is_none_or(is_off)
 }
 
 /// The job that posts takes the replay's status, so this one fails only if it has no result to hand over.

@@ -72,7 +72,7 @@ fn a_writers_command_ships_a_feature_within_half_an_hour_and_a_readers_starts_no
     assert_has(&body, &["✅ passed", "`sdd:done`", "/sandbox/staging/actions/runs/", &sha[..7], "spec ", "→ execute"]);
     let costs = regex::Regex::new(r"\| [1-9]\d* \| [1-9][\d,.]*[kM]? \| \\\$[1-9]\d*\.\d\d \|").unwrap();
     assert!(costs.is_match(&body), "{body}");
-    println!("{took:#}\n{body}");
+    assert!(!body.contains("| cancelled |"), "{body}");
 }
 
 #[test]
@@ -116,6 +116,8 @@ fn a_refusal_says_why() {
     hub.commit();
     hub.comment("writer", ISSUE, "/e2e work").were(&["e2e-dispatch/plan!"]);
     assert_has(&hub.last_reply(ISSUE), &["was not carried out", "unknown key `timeuot`"]);
+    hub.comment("writer", ISSUE, "/accept-replay").were(&["replay-review/command!"]);
+    assert_has(&hub.last_reply(ISSUE), &["`/accept-replay` was not carried out", "unknown key `timeuot`"]);
 }
 
 #[test]
@@ -129,7 +131,7 @@ fn a_fork_runs_only_at_the_commit_that_a_writer_names_and_with_our_scenarios() {
     assert_refused(&hub, number, &format!("/e2e work sha={}", &reviewed[..7]), &["the whole hash"]);
     assert_refused(&hub, number, &format!("/e2e theirs sha={reviewed}"), &["no scenario `theirs`"]);
     hub.origin.write("wrappers/worker.yml", "on: push\n");
-    hub.push(number);
+    hub.push(number).were(&["replay-review/rejection"]);
     assert_refused(&hub, number, &format!("/e2e work sha={reviewed}"), &["head of this pull request is not"]);
     assert_eq!(staging_writes(&hub), 0);
     hub.comment("writer", number, &format!("/e2e work SHA={}", hub.tip("change").to_uppercase())).were(&WORK_PASSES);
@@ -217,8 +219,8 @@ fn the_comment_is_finished_whatever_became_of_a_job() {
     assert_has(&hub.last_reply(ISSUE), &["no verdict", "left no result"]);
 
     (hub.lost_step, hub.secrets) = (None, json!({}));
-    hub.comment("writer", ISSUE, "/e2e work").were(&[PLAN, PREPARE, "e2e-dispatch/work!", "e2e-dispatch/report!"]);
-    assert_has(&hub.last_reply(ISSUE), &["SPECTACLES_TOKEN"]);
+    hub.comment("writer", ISSUE, "/e2e work").were(&[PLAN]);
+    assert_has(&hub.last_reply(ISSUE), &["`SPECTACLES_TOKEN`", "is not set"]);
     assert_eq!(hub.replies(ISSUE).len(), 2);
 }
 

@@ -22,7 +22,6 @@ fn a_commit_that_breaks_the_spec_agent_fails_the_nightly_in_the_spec_phase() {
     let log = reply.split_once("[log of `sdd-spec`](").expect(&reply).1.split(')').next().unwrap();
     let run = log.split_once("/sandbox/staging/actions/runs/").unwrap().1.split('/').next().unwrap();
     assert_eq!(hub.server.get(&format!("/repos/sandbox/staging/actions/runs/{run}"))["name"], "sdd-spec");
-    println!("{reply}");
 }
 
 #[test]
@@ -71,7 +70,7 @@ fn a_nightly_that_cannot_start_says_so_on_its_issue() {
     let mut hub = small(DEFAULT);
     hub.secrets = json!({});
     hub.nightly().were(&["e2e-dispatch/plan!"]);
-    assert_has(&hub.last_reply(STANDING), &["not run", "SPECTACLES_TOKEN"]);
+    assert_has(&hub.last_reply(STANDING), &["not run", "there is no token"]);
     hub.origin.write("spectacles.yml", "timeuot: 5m\n");
     hub.commit();
     hub.nightly().were(&["e2e-dispatch/plan!"]);

@@ -59,7 +59,6 @@ fn a_removed_constraint_is_reported_and_accepting_it_commits_only_the_fixture() 
     let (hub, number, jobs) = edited("edit");
     let jobs = jobs.were(&REPLAYED);
     let text = report_text(&hub, number);
-    println!("{text}");
     assert_has(&text, &["the output changed", "Non-Goals", &format!("-{CONSTRAINT}"), "\\$", "/accept-replay"]);
     assert!(!jobs.job("replay").environment.contains(&hub.server.token("actions")), "the agent's job cannot write");
     assert!(!jobs.job("post").environment.contains(&"dummy-model-key".to_owned()));
@@ -76,7 +75,7 @@ fn a_removed_constraint_is_reported_and_accepting_it_commits_only_the_fixture() 
     assert!(!hub.origin.read(&format!("{CASE}/prompt.lock")).contains(CONSTRAINT));
     assert_accept_refused(&hub, number, "already");
 
-    hub.pull_event(number, "synchronize").were(&[PLAN]);
+    hub.pull_event(number, "synchronize").were(&[PLAN, REJECTION]);
     assert_has(&report_text(&hub, number), &["not replayed"]);
     hub.comment("writer", number, "/replay sdd-spec").were(&REPLAYED);
     assert_has(&report_text(&hub, number), &["no structural difference"]);
@@ -89,7 +88,7 @@ fn an_accept_is_refused_once_the_prompt_has_changed_or_the_candidate_has_expired
     hub.commit();
     assert_accept_refused(&hub, number, "changed");
 
-    hub.pull_event(number, "synchronize").were(&REPLAYED);
+    hub.pull_event(number, "synchronize").were(&[&REPLAYED[..], &[REJECTION]].concat());
     hub.server.advance(31 * 24 * 3600);
     assert_accept_refused(&hub, number, "expired");
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub use plan::{Settings, plan};
+pub use plan::{Settings, cannot_plan, plan};
 pub use report::report;
 
 use super::{Job, Result, setup};

@@ -12,6 +12,7 @@ use crate::report::markdown::{Document, code, short, text};
 use crate::scenario::{self, Scenario};
 use crate::staging::{self, Staging, ledger};
 
+const COMMAND: &str = "/e2e";
 /// Reset, deploy, the pipeline's last runs and clean-up, around the scenario's own time.
 const OVERHEAD: Duration = Duration::from_mins(30);
 /// The longest that a hosted runner allows.
@@ -21,6 +22,8 @@ const MAX_JOB: Duration = Duration::from_hours(6);
 pub struct Settings<'a> {
     pub is_disabled: bool,
     pub has_pool: bool,
+    /// Whether the jobs that run scenarios will have staging's token.
+    pub has_token: bool,
     pub timeout: Option<Duration>,
     /// Opens the staging repositories, for the nightly's budget check.
     pub pool: &'a dyn Fn() -> staging::Result<Vec<Staging>>,
@@ -35,7 +38,7 @@ struct Request {
 
 pub fn plan(job: &Job, settings: &Settings) -> Result<()> {
     match job.event_name.as_str() {
-        "issue_comment" => job.obey(&["/e2e"], |command| on_command(job, command, settings)),
+        "issue_comment" => job.obey(&[COMMAND], |command| on_command(job, command, settings)),
         "schedule" if settings.is_disabled => {
             job.summarise(Document::default().add("The nightly is switched off by `SPECTACLES_E2E_DISABLED`."))
         }
@@ -43,6 +46,21 @@ pub fn plan(job: &Job, settings: &Settings) -> Result<()> {
         "workflow_dispatch" => on_dispatch(job, settings),
         other => Err(setup(format!("the event `{other}` starts no scenarios"))),
     }
+}
+
+/// Tells whoever waits for a run that none can be planned.
+pub fn cannot_plan(job: &Job, is_disabled: bool, fault: &str) -> Result<()> {
+    match job.event_name.as_str() {
+        "schedule" if !is_disabled => skip_night(job, nightly::standing_issue(job)?, &default_head(job)?, fault),
+        _ => job.cannot_obey(&[COMMAND], fault),
+    }
+}
+
+/// Nobody watches a nightly's log, so the issue must say that it has stopped working.
+fn skip_night(job: &Job, issue: u64, sha: &str, reason: &str) -> Result<()> {
+    let mut answer = Document::default();
+    answer.add(format!("### Nightly: ⏭️ not run at {}", short(sha))).add(text(reason)).add(job.run_link());
+    job.say(Some(issue), None, "", &answer).map(drop)
 }
 
 fn on_command(job: &Job, command: &Command, settings: &Settings) -> Result<()> {
@@ -73,19 +91,14 @@ fn on_schedule(job: &Job, settings: &Settings) -> Result<()> {
         has_own_scenarios: false,
         is_nightly: true,
     };
-    let thread = Some(nightly::standing_issue(job)?);
-    let mut answer = Document::default();
-    answer.add(format!("### Nightly: ⏭️ not run at {}", short(&request.sha)));
+    let issue = nightly::standing_issue(job)?;
     let chosen = match (settings.pool)().and_then(|pool| ledger::check_budget(&pool, &config.cost, None)) {
-        Err(staging::Error::NotNow(figures)) => return job.say(thread, None, "", answer.add(text(&figures))).map(drop),
+        Err(staging::Error::NotNow(figures)) => return skip_night(job, issue, &request.sha, &figures),
         checked => checked.map_err(Error::from).and_then(|()| choose(job, &request, settings)),
     };
     match chosen {
-        Ok(scenarios) => start(job, request, &scenarios, thread, settings),
-        // Nobody watches a nightly's log, so the issue must say that it has stopped working.
-        Err(error) => {
-            job.say(thread, None, "", answer.add(text(&error.to_string())).add(job.run_link())).and(Err(error))
-        }
+        Ok(scenarios) => start(job, request, &scenarios, Some(issue), settings),
+        Err(error) => skip_night(job, issue, &request.sha, &error.to_string()).and(Err(error)),
     }
 }
 
@@ -122,6 +135,9 @@ fn default_head(job: &Job) -> Result<String> {
 fn choose(job: &Job, request: &Request, settings: &Settings) -> Result<Vec<(Scenario, String)>> {
     if !settings.has_pool {
         return Err(Error::Refused("No staging repository is configured. Set the variable `SPECTACLES_E2E_STAGING_REPO`, or `staging.repositories` in the config.".to_owned()));
+    }
+    if !settings.has_token {
+        return Err(Error::Refused("The secret `SPECTACLES_TOKEN`, which drives staging, is not set.".to_owned()));
     }
     if request.has_own_scenarios {
         lay_scenarios(job, &request.sha)?;

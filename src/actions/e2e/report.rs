@@ -12,7 +12,7 @@ use crate::scenario::{RunResult, ScenarioResult, Target, TargetKind};
 /// Merges the results in `folder`, where each scenario's is `NAME.json`, and reports them.
 pub fn report(job: &Job, folder: &Path) -> Result<RunResult> {
     let plan: Plan = job.plan()?;
-    let problem = Job::problem_in(folder);
+    let problem = Job::problem_in(&folder.join("prepared"));
     let target = Target { kind: TargetKind::GitHub, repository: "the staging repository".to_owned() };
     let mut merged =
         RunResult { schema: RunResult::SCHEMA, target, commit: Some(plan.sha.clone()), scenarios: Vec::new() };

@@ -25,8 +25,9 @@ pub const WORKFLOW: &str = "prompt-replay";
 pub const STATUS: &str = "spectacles/replay-review";
 /// The artifact that holds a replay's result and candidates.
 const ARTIFACT: &str = "replay";
-const ACCEPT: &str = "/accept-replay";
-const REJECT: &str = "/reject-replay";
+pub const REPLAY: &str = "/replay";
+pub const ACCEPT: &str = "/accept-replay";
+pub const REJECT: &str = "/reject-replay";
 
 /// What the first job decided, as the later ones get it.
 #[derive(Serialize, Deserialize)]

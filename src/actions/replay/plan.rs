@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Plan, Shown, decisions, named, open_proposal, prompt_hash};
+use super::{Plan, REPLAY, Shown, decisions, named, open_proposal, prompt_hash};
 use crate::actions::command::Command;
 use crate::actions::sticky::State;
 use crate::actions::{Error, Job, Result, problems, setup};
@@ -25,7 +25,7 @@ pub struct Order {
 
 pub fn plan(job: &Job) -> Result<()> {
     if job.event_name == "issue_comment" {
-        return job.obey(&["/replay"], |command| {
+        return job.obey(&[REPLAY], |command| {
             let proposal = open_proposal(job, command)?;
             job.vouched(&proposal, command, "its prompts would get a shell beside the model's key")?;
             decide(job, &proposal, Some(command))

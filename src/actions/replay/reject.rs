@@ -10,7 +10,6 @@ use crate::replay::affected;
 use crate::replay::review::{Reviewed, revert_command};
 use crate::report::markdown::{Document, code, fence, short};
 
-/// `replay-review.yml` looks for this label too.
 const LABEL: &str = "replay-rejected";
 
 pub fn reject(job: &Job, proposal: &Proposal, command: &Command) -> Result<()> {
@@ -48,8 +47,11 @@ pub fn reject(job: &Job, proposal: &Proposal, command: &Command) -> Result<()> {
 
 /// Says whether the pull request is now clear of rejected prompts.
 pub fn judge_again(job: &Job, proposal: &Proposal) -> Result<bool> {
-    let (mut decisions, head) = (decisions(job, proposal.number)?, Revision::Commit(job.commit(&proposal.head.sha)?));
-    let before = decisions.rejected.len();
+    let mut decisions = decisions(job, proposal.number)?;
+    if decisions.rejected.is_empty() {
+        return Ok(true);
+    }
+    let (before, head) = (decisions.rejected.len(), Revision::Commit(job.commit(&proposal.head.sha)?));
     // A prompt that cannot be resolved has not been shown to be another.
     decisions
         .rejected

@@ -59,6 +59,9 @@ pub fn text(outside: &str) -> String {
             '@' | '#' => plain.extend(['\\', c, INVISIBLE]),
             '/' if index == 0 || plain.ends_with(':') => plain.extend([INVISIBLE, c]),
             '.' if plain.to_lowercase().ends_with("www") => plain.extend([INVISIBLE, c]),
+            '-' if plain.ends_with(['h', 'H']) && plain[..plain.len() - 1].ends_with(['g', 'G']) => {
+                plain.extend([INVISIBLE, c]);
+            }
             '-' | '+' | '=' if index == 0 => plain.extend(['\\', c]),
             _ => plain.push(c),
         }

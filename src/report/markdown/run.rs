@@ -99,10 +99,11 @@ fn timeline(scenario: &ScenarioResult) -> String {
     steps.collect::<Vec<_>>().join(" → ")
 }
 
-/// The runs that had an agent or did not succeed. The rest only routed events.
+/// The runs that had an agent or went wrong. The rest only routed events, until clean-up cancelled them.
 fn runs(scenario: &ScenarioResult) -> String {
-    let notable =
-        scenario.runs.iter().filter(|run| run.agent.is_some() || run.conclusion.as_deref() != Some("success"));
+    let notable = scenario.runs.iter().filter(|run| {
+        run.agent.is_some() || !matches!(run.conclusion.as_deref(), Some("success" | "skipped" | "cancelled"))
+    });
     let rows = notable.take(MAX_RUNS).map(|run| {
         [
             link(&code(run.agent.as_ref().unwrap_or(&run.workflow)), &run.url),
