@@ -41,7 +41,6 @@ pub struct Session {
     pub(super) quiet: RefCell<Quiet>,
     pub(super) settle: Cell<Duration>,
     pub(super) deadlines: RefCell<Vec<Deadline>>,
-    pub(super) blind_before: Duration,
     pub(super) allowed_halts: RefCell<Vec<u64>>,
     pub(super) waiting_for: RefCell<Option<String>>,
     pub(super) seen: RefCell<Vec<(String, String)>>,
@@ -85,7 +84,6 @@ impl Session {
             quiet: RefCell::new(Quiet::new(&client)),
             settle: Cell::new(settings.config.watch.settle()),
             deadlines: RefCell::default(),
-            blind_before: client.blind_time(),
             allowed_halts: RefCell::default(),
             waiting_for: RefCell::default(),
             seen: RefCell::default(),
@@ -144,7 +142,9 @@ impl Session {
         }
         self.journal.borrow_mut().unwound_phase = None;
         let (started, requests) = (Instant::now(), self.client().requests().total);
-        let outcome = work(self);
+        // A wait looks again, but what is read outside one is judged or acted on as it is.
+        let is_waiting = self.waiting_for.borrow().is_some();
+        let outcome = if is_waiting { work(self) } else { self.client().carefully(|| work(self)) };
         if self.client().requests().total > requests {
             self.watchdog.excuse(started.elapsed());
         }
@@ -235,6 +235,6 @@ impl Session {
 
 impl Stretch {
     fn new(client: &Client, moves: usize) -> Self {
-        Self { since: Instant::now(), requests: client.requests().total, blind: client.blind_time(), moves }
+        Self { since: Instant::now(), requests: client.requests().charged, blind: client.blind_time(), moves }
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{Event, Session, Step};
 use crate::cost::{Prices, dollars};
-use crate::github::{Issue, LATE_RUNS};
+use crate::github::{Client, Issue, LATE_RUNS};
 use crate::judge::{Cause, Failure, diagnosis};
 use crate::{clock, text};
 
@@ -15,8 +15,6 @@ use crate::{clock, text};
 const UNANSWERED_PERIODS: u32 = 4;
 /// The run that applies the halt label gets this long to finish, and so to show whether it crashed.
 const HALT_PATIENCE: Duration = Duration::from_mins(1);
-/// With more time than this unobserved, a timeout is not the pipeline's fault.
-const TOLERATED_BLINDNESS: Duration = Duration::from_mins(1);
 const MAX_DRAIN: Duration = Duration::from_mins(15);
 const MAX_SEEN: usize = 10;
 
@@ -31,39 +29,62 @@ pub enum Scope {
 pub struct Deadline {
     scope: Scope,
     limit: Duration,
-    at: Timestamp,
+    since: Timestamp,
+    /// The client's blind time at `since`.
+    blind_before: Duration,
+}
+
+impl Deadline {
+    fn blind(&self, client: &Client) -> Duration {
+        client.blind_time().saturating_sub(self.blind_before)
+    }
+
+    /// Time spent waiting out GitHub does not count against the pipeline.
+    fn at(&self, client: &Client) -> Timestamp {
+        clock::later(self.since, self.limit.saturating_add(self.blind(client))).min(self.at_the_latest())
+    }
+
+    /// However GitHub behaves, the limit at most doubles.
+    fn at_the_latest(&self) -> Timestamp {
+        clock::later(self.since, self.limit.saturating_mul(2))
+    }
 }
 
 impl Session {
     pub(super) fn push_deadline(&self, scope: Scope, limit: Duration) {
-        self.deadlines.borrow_mut().push(Deadline { scope, limit, at: self.client().clock().after(limit) });
-        self.client().set_deadline(self.next_deadline().map(|deadline| deadline.at));
+        let deadline = Deadline { scope, limit, since: self.now(), blind_before: self.client().blind_time() };
+        self.change_deadlines(|deadlines| deadlines.push(deadline));
     }
 
     pub(super) fn pop_deadline(&self) {
-        self.deadlines.borrow_mut().pop();
-        self.client().set_deadline(self.next_deadline().map(|deadline| deadline.at));
+        self.change_deadlines(|deadlines| drop(deadlines.pop()));
     }
 
     pub(super) fn set_timeout(&self, limit: Duration) {
-        if let (None, Some(scenario)) = (self.settings.forced_timeout, self.deadlines.borrow_mut().first_mut()) {
-            *scenario = Deadline { scope: Scope::Scenario, limit, at: clock::later(self.started_at, limit) };
+        if self.settings.forced_timeout.is_none() {
+            self.change_deadlines(|deadlines| deadlines.iter_mut().take(1).for_each(|scenario| scenario.limit = limit));
         }
-        self.client().set_deadline(self.next_deadline().map(|deadline| deadline.at));
     }
 
     pub fn clear_deadlines(&self) {
-        self.deadlines.borrow_mut().clear();
-        self.client().set_deadline(None);
+        self.change_deadlines(Vec::clear);
     }
 
-    fn next_deadline(&self) -> Option<Deadline> {
-        self.deadlines.borrow().iter().min_by_key(|deadline| deadline.at).cloned()
+    fn change_deadlines(&self, change: impl FnOnce(&mut Vec<Deadline>)) {
+        let mut deadlines = self.deadlines.borrow_mut();
+        change(&mut deadlines);
+        self.client().set_deadline(deadlines.iter().map(Deadline::at_the_latest).min());
+    }
+
+    fn next_deadline(&self) -> Option<(Timestamp, Deadline)> {
+        let deadlines = self.deadlines.borrow();
+        let timed = deadlines.iter().map(|deadline| (deadline.at(self.client()), deadline));
+        timed.min_by_key(|(at, _)| *at).map(|(at, deadline)| (at, deadline.clone()))
     }
 
     pub(super) fn check_deadlines(&self, slack: Duration) -> Step<()> {
-        match self.next_deadline().filter(|deadline| self.now() >= clock::later(deadline.at, slack)) {
-            Some(deadline) => Err(self.timed_out(&deadline)),
+        match self.next_deadline().filter(|(at, _)| self.now() >= clock::later(*at, slack)) {
+            Some((_, deadline)) => Err(self.timed_out(&deadline)),
             None => Ok(()),
         }
     }
@@ -72,7 +93,7 @@ impl Session {
     pub(super) fn pause(&self, at_most: Duration) -> Step<()> {
         self.check_deadlines(Duration::ZERO)?;
         let poll = self.settings.config.watch.poll().max(self.client().min_poll_interval());
-        let until_deadline = self.next_deadline().map_or(poll, |deadline| clock::between(self.now(), deadline.at));
+        let until_deadline = self.next_deadline().map_or(poll, |(at, _)| clock::between(self.now(), at));
         self.lease.sleep(poll.min(at_most).min(until_deadline).max(Duration::from_secs(1)))?;
         self.rested();
         Ok(())
@@ -194,8 +215,8 @@ impl Session {
         let waiting =
             self.waiting_for.borrow().as_ref().map(|what| format!(" while waiting for {what}")).unwrap_or_default();
         let head = format!("{subject} timed out after {}{waiting}", text::duration(deadline.limit));
-        let blind = self.client().blind_time().saturating_sub(self.blind_before);
-        if blind > TOLERATED_BLINDNESS.min(deadline.limit / 2) {
+        let blind = deadline.blind(self.client());
+        if blind > deadline.limit {
             let message =
                 format!("{head}, but GitHub was unavailable for {}, so there is no verdict", text::duration(blind));
             return Failure::new(Cause::Unobserved, message);

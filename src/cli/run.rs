@@ -121,7 +121,7 @@ impl Args {
         let pool = if self.sandbox { Vec::new() } else { self.pool.names(project)? };
         if !pool.is_empty() {
             return match self.simulation.is_asked_for() {
-                true => Err(usage("--fault, --variation and --seed change the simulated pipeline; add --sandbox")),
+                true => Err(usage("--fault, --variation, --trouble and --seed change the simulation; add --sandbox")),
                 false => Ok(Some(pool)),
             };
         }

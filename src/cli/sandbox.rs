@@ -25,7 +25,10 @@ pub struct Serve {
     /// Switch on a harmless variation; `random` picks some from the seed
     #[arg(long = "variation", value_name = "NAME")]
     variations: Vec<String>,
-    /// Seed for the simulated delays and costs
+    /// Make GitHub misbehave on this share of the requests, from 0 to 1
+    #[arg(long, value_name = "P", value_parser = probability)]
+    trouble: Option<f64>,
+    /// Seed for the simulated delays, costs and trouble
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Follow the wall clock instead of a simulated one
@@ -73,6 +76,9 @@ pub fn main(Command::Serve(serve): Command, context: &Context) -> Outcome {
     let sandbox = Sandbox::start(&context.runtime, options).map_err(failure)?;
     if serve.unabridged {
         sandbox.unabridge();
+    }
+    if let Some(rate) = serve.trouble {
+        sandbox.make_trouble(rate, serve.seed);
     }
     let options =
         ModelOptions { root: context.root.clone(), script: serve.model, seed: serve.seed, noise: serve.noise };

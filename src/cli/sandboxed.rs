@@ -5,11 +5,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::Context;
 use super::exit::{Error, no_verdict, usage};
+use super::sandbox::probability;
 use super::target::Connection;
 use crate::github::{Endpoint, Repo};
 use crate::project::RepoName;
 use crate::sandbox::{self, Sandbox};
-use crate::scenario::Setup;
+use crate::scenario::{ScenarioResult, Setup, Verdict};
 use crate::staging::setup::{Plan, Values};
 
 const PLACEHOLDER: &str = "placeholder";
@@ -25,14 +26,18 @@ pub struct Simulation {
     #[arg(long = "variation", value_name = "NAME", value_delimiter = ',')]
     variations: Vec<String>,
 
-    /// The seed of its delays and costs [default: 0]
+    /// Make the simulated GitHub misbehave on this share of the requests, from 0 to 1
+    #[arg(long, value_name = "P", value_parser = probability)]
+    trouble: Option<f64>,
+
+    /// The seed of its delays, costs and trouble [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 }
 
 impl Simulation {
     pub fn is_asked_for(&self) -> bool {
-        self.fault.is_some() || !self.variations.is_empty() || self.seed.is_some()
+        self.fault.is_some() || !self.variations.is_empty() || self.trouble.is_some() || self.seed.is_some()
     }
 }
 
@@ -41,19 +46,20 @@ pub fn pool() -> Result<Vec<RepoName>, Error> {
 }
 
 /// Starts a sandbox, provisions it as the config says, and lets `work` use it like any GitHub.
-pub fn run<T>(
+pub fn run(
     context: &Context,
     setup: &Setup,
     simulation: &Simulation,
-    work: impl FnOnce(&Connection) -> T,
-) -> Result<T, Error> {
+    work: impl FnOnce(&Connection) -> ScenarioResult,
+) -> Result<ScenarioResult, Error> {
+    let seed = simulation.seed.unwrap_or(0);
     let config = &setup.project.config;
     let options = sandbox::Options {
         root: setup.project.root.clone(),
         pipeline: Some(config.sandbox.pipeline.clone().unwrap_or_else(|| sandbox::PIPELINE.to_owned())),
         fault: simulation.fault.clone(),
         variations: simulation.variations.clone(),
-        seed: simulation.seed.unwrap_or(0),
+        seed,
         real_time: false,
         port: 0,
     };
@@ -63,7 +69,17 @@ pub fn run<T>(
         endpoint: Endpoint::new(&context.runtime, sandbox.url(), &sandbox.admin_token().into()).map_err(no_verdict)?,
         clock_url: sandbox.clock_url().map(str::to_owned),
     };
-    let outcome = provision(&connection, setup).map(|()| work(&connection));
+    let outcome = provision(&connection, setup).map(|()| {
+        let Some(rate) = simulation.trouble else { return work(&connection) };
+        sandbox.make_trouble(rate, seed);
+        let mut result = work(&connection);
+        if result.verdict != Verdict::Passed {
+            result
+                .warnings
+                .push(format!("GitHub's trouble was simulated; `--trouble {rate} --seed {seed}` repeats it"));
+        }
+        result
+    });
     match sandbox.error() {
         Some(error) => Err(usage(format!("the simulated pipeline's script failed: {error}"))),
         None => outcome,

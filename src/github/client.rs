@@ -14,6 +14,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::error::{Error, Result};
+use super::freshness::Known;
 use super::transport::{Endpoint, Reply};
 use crate::clock::{self, Clock};
 use crate::text;
@@ -39,15 +40,17 @@ pub struct Requests {
     pub charged: u64,
 }
 
-/// One thread's connection to GitHub. Between two sleeps or writes it reads each URL once, so a
-/// condition sees one consistent state however often it looks.
+/// One thread's connection to GitHub. Between two sleeps or writes it keeps what each URL answered,
+/// so a condition sees one consistent state however often it looks.
 pub struct Client {
     endpoint: Endpoint,
     clock: Clock,
     stop: RefCell<CancellationToken>,
     deadline: Cell<Option<Timestamp>>,
-    cache: RefCell<HashMap<String, (u64, Rc<Reply>)>>,
-    moment: Cell<u64>,
+    pub(super) cache: RefCell<HashMap<String, Known>>,
+    pub(super) moment: Cell<u64>,
+    pub(super) is_careful: Cell<bool>,
+    was_admitted: Cell<bool>,
     requests: Cell<Requests>,
     blind: Cell<Duration>,
     poll_interval: Cell<Duration>,
@@ -74,6 +77,8 @@ impl Client {
             deadline: Cell::default(),
             cache: RefCell::default(),
             moment: Cell::default(),
+            is_careful: Cell::default(),
+            was_admitted: Cell::default(),
             requests: Cell::default(),
             blind: Cell::default(),
             poll_interval: Cell::default(),
@@ -129,18 +134,6 @@ impl Client {
     /// Makes the next read of every URL ask GitHub again.
     pub fn forget(&self) {
         self.moment.set(self.moment.get() + 1);
-    }
-
-    pub(super) fn read(&self, path: &str, expected: &[u16]) -> Result<Rc<Reply>> {
-        let known = self.cache.borrow().get(path).cloned();
-        if let Some((_, reply)) = known.filter(|(moment, _)| *moment == self.moment.get())
-            && (reply.is_success() || expected.contains(&reply.status))
-        {
-            return Ok(reply);
-        }
-        let reply = self.repeatable(&Request { method: Method::GET, path, body: None, expected })?;
-        self.cache.borrow_mut().insert(path.to_owned(), (self.moment.get(), reply.clone()));
-        Ok(reply)
     }
 
     /// Reads the pages of a list until `enough` says so of one, or they run out.
@@ -218,7 +211,13 @@ impl Client {
         let (mut lost, mut missing) = (0, 0);
         loop {
             match self.within_limits(request)? {
-                Ok(reply) if reply.is_success() || request.expected.contains(&reply.status) => return accept(reply),
+                Ok(reply) if reply.status == 401 && self.was_admitted.get() => {
+                    return Err(request.unavailable("the token worked earlier, so it has expired or was revoked"));
+                }
+                Ok(reply) if reply.is_success() || request.expected.contains(&reply.status) => {
+                    self.was_admitted.set(self.was_admitted.get() || reply.is_success());
+                    return accept(reply);
+                }
                 Ok(reply) if reply.status == 404 && missing < NOT_FOUND_RETRIES => {
                     self.back_off(request, "not found", missing)?;
                     missing += 1;
@@ -253,7 +252,7 @@ impl Client {
         if !is_read {
             self.pace_write()?;
         }
-        let known = self.cache.borrow().get(request.path).filter(|_| is_read).map(|(_, reply)| reply.clone());
+        let known = self.cache.borrow().get(request.path).filter(|_| is_read).map(|known| known.reply.clone());
         let etag = known.as_ref().filter(|reply| reply.is_success()).and_then(|reply| reply.header("etag"));
         let mut reply = self.exchange(request, request.path, etag)?;
         // A renamed repository redirects.

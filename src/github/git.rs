@@ -77,6 +77,10 @@ impl Repo {
         Ok(self.find::<Ref>(&format!("git/ref/{}", segments(name)))?.map(|found| found.object.sha))
     }
 
+    fn has_ref(&self, name: &str) -> Result<bool> {
+        Ok(self.client.carefully(|| self.find_ref(name))?.is_some())
+    }
+
     pub fn branch_head(&self, branch: &str) -> Result<String> {
         Ok(self.get::<Ref>(&format!("git/ref/heads/{}", segments(branch)))?.object.sha)
     }
@@ -96,7 +100,7 @@ impl Repo {
     pub fn ensure_ref(&self, name: &str, sha: &str) -> Result<()> {
         let body = json!({ "ref": format!("refs/{name}"), "sha": sha });
         match self.set(Method::POST, "git/refs", Some(&body), &[]) {
-            Err(error) if error.status() == Some(422) && self.find_ref(name)?.is_some() => Ok(()),
+            Err(error) if error.status() == Some(422) && self.has_ref(name)? => Ok(()),
             outcome => outcome.map(drop),
         }
     }
@@ -108,7 +112,7 @@ impl Repo {
 
     pub fn delete_ref(&self, name: &str) -> Result<()> {
         match self.set(Method::DELETE, &format!("git/refs/{}", segments(name)), None, &[404]) {
-            Err(error) if error.status() == Some(422) && self.find_ref(name)?.is_none() => Ok(()),
+            Err(error) if error.status() == Some(422) && !self.has_ref(name)? => Ok(()),
             outcome => outcome.map(drop),
         }
     }

@@ -5,6 +5,7 @@ mod checks;
 mod client;
 mod conversation;
 mod error;
+mod freshness;
 mod git;
 mod history;
 mod issues;

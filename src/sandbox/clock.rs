@@ -15,8 +15,19 @@ const SILENCE_LIMIT: Duration = Duration::from_secs(5);
 const IDLE_CHECK: Duration = Duration::from_millis(50);
 
 pub enum Message {
-    Sleep { participant: String, until: Option<Timestamp>, wake: oneshot::Sender<Timestamp> },
-    Leave { participant: String },
+    Sleep {
+        participant: String,
+        until: Option<Timestamp>,
+        wake: oneshot::Sender<Timestamp>,
+    },
+    Leave {
+        participant: String,
+    },
+    /// A slow reply. Its caller is awake but can do nothing, so this time passes whoever is seated.
+    Delay {
+        until: Timestamp,
+        wake: oneshot::Sender<Timestamp>,
+    },
 }
 
 enum Seat {
@@ -25,23 +36,30 @@ enum Seat {
 }
 
 #[derive(Default)]
-struct Seats(HashMap<String, Seat>);
+struct Seats {
+    seats: HashMap<String, Seat>,
+    delays: Vec<(Timestamp, oneshot::Sender<Timestamp>)>,
+}
 
 impl Seats {
     fn receive(&mut self, message: Message, now: Timestamp) {
         match message {
             Message::Sleep { participant, until, wake } => {
-                self.0.insert(participant, Seat::Asleep { until: until.unwrap_or(now), wake });
+                self.seats.insert(participant, Seat::Asleep { until: until.unwrap_or(now), wake });
                 self.wake_due(now);
             }
-            Message::Leave { participant } => drop(self.0.remove(&participant)),
+            Message::Delay { until, wake } => self.delays.push((until, wake)),
+            Message::Leave { participant } => drop(self.seats.remove(&participant)),
         }
     }
 
     /// Wakes those whose time has come or whose connection dropped, and unseats the silent.
     fn wake_due(&mut self, now: Timestamp) {
-        self.0.retain(|_, seat| !matches!(seat, Seat::Awake { since } if since.elapsed() >= SILENCE_LIMIT));
-        for seat in self.0.values_mut() {
+        for (_, wake) in self.delays.extract_if(.., |(until, _)| *until <= now) {
+            let _ = wake.send(now);
+        }
+        self.seats.retain(|_, seat| !matches!(seat, Seat::Awake { since } if since.elapsed() >= SILENCE_LIMIT));
+        for seat in self.seats.values_mut() {
             if matches!(seat, Seat::Asleep { until, wake } if *until <= now || wake.is_closed())
                 && let Seat::Asleep { wake, .. } = std::mem::replace(seat, Seat::Awake { since: Instant::now() })
             {
@@ -50,14 +68,14 @@ impl Seats {
         }
     }
 
-    /// The earliest waking time, provided that everyone is asleep.
+    /// The earliest waking time, provided that everyone is asleep, or else the end of a delay.
     fn next_alarm(&self) -> Option<Timestamp> {
-        let alarms = self.0.values().map(|seat| match seat {
+        let alarms = self.seats.values().map(|seat| match seat {
             Seat::Awake { .. } => None,
             Seat::Asleep { until, .. } => Some(*until),
         });
         // `None` sorts first, so one participant who is awake holds the clock.
-        alarms.min().flatten()
+        alarms.min().flatten().into_iter().chain(self.delays.iter().map(|(until, _)| *until)).min()
     }
 }
 

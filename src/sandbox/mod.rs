@@ -10,6 +10,7 @@ mod scripted_model;
 mod server;
 mod storage;
 mod trouble;
+mod weather;
 mod world;
 
 use std::io;
@@ -105,6 +106,11 @@ impl Sandbox {
     /// Every role, with its token.
     pub fn tokens(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         model::CREDENTIALS.iter().map(|credential| (credential.role, credential.token))
+    }
+
+    /// From now on, makes trouble for this share of the requests.
+    pub fn make_trouble(&self, rate: f64, seed: u64) {
+        self.world.lock().troubles.set_rate(rate, seed);
     }
 
     /// Why the pipeline script stopped, if it did.

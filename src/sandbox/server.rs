@@ -43,7 +43,7 @@ pub fn spawn(runtime: &Handle, api: TcpListener, downloads: TcpListener, context
     let api_routes = Router::new()
         .route("/_sandbox/clock/sleep", post(sleep))
         .route("/_sandbox/clock/leave", post(leave))
-        .route("/_sandbox/trouble", post(order_trouble))
+        .route("/_sandbox/trouble", post(order_trouble).delete(end_trouble))
         .route("/_sandbox/requests", get(requests))
         .route("/_sandbox/secrets/{owner}/{repo}", get(secrets))
         .route("/_sandbox/runs/{owner}/{repo}", post(add_run))
@@ -61,6 +61,13 @@ pub fn spawn(runtime: &Handle, api: TcpListener, downloads: TcpListener, context
 }
 
 impl Context {
+    async fn delay(&self, seconds: u32) {
+        let (wake, woken) = oneshot::channel();
+        let until = after(self.world.lock().now, seconds);
+        let _ = self.clock.send(Message::Delay { until, wake });
+        let _ = woken.await;
+    }
+
     fn check_script(&self) -> Result<(), Refusal> {
         self.world.lock().error.as_deref().map_or(Ok(()), |error| Err(script_failure(error)))
     }
@@ -75,6 +82,10 @@ async fn rest(State(context): State<Context>, method: Method, uri: Uri, headers:
     match deliver(&context.world, &request) {
         Delivery::Whole(reply) => reply.into_response(),
         Delivery::Truncated(reply) => truncated(reply),
+        Delivery::Late(reply, seconds) => {
+            context.delay(seconds).await;
+            reply.into_response()
+        }
         Delivery::Dropped => dropped(),
         Delivery::Hung => {
             context.stop.cancelled().await;
@@ -92,7 +103,7 @@ fn deliver(world: &Shared, request: &Request) -> Delivery {
         None => trouble::deliver(&mut world, request),
     };
     let status = match &mut delivery {
-        Delivery::Whole(reply) | Delivery::Truncated(reply) => {
+        Delivery::Whole(reply) | Delivery::Truncated(reply) | Delivery::Late(reply, _) => {
             reply.headers.push(("date", now.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string()));
             Some(reply.status)
         }
@@ -159,6 +170,10 @@ fn clock_call(context: &Context, body: &[u8]) -> Result<ClockCall, Refusal> {
 async fn order_trouble(State(context): State<Context>, body: Bytes) -> Answer {
     context.world.lock().troubles.add(api::parse(&body)?);
     Ok(Reply::ok(json!({})))
+}
+
+async fn end_trouble(State(context): State<Context>) -> Reply {
+    Reply::ok(json!(context.world.lock().troubles.end()))
 }
 
 async fn requests(State(context): State<Context>) -> Reply {

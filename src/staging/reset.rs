@@ -118,9 +118,10 @@ impl Lease {
     /// Cancels every live run and waits for it. Says whether there was one.
     fn stop_runs(&self) -> Result<bool> {
         let (repo, mut asked) = (self.repo(), HashSet::new());
-        let started = repo.client.clock().now();
+        let (started, blind) = (repo.client.clock().now(), repo.client.blind_time());
         loop {
-            let (live, waited) = (repo.live_runs()?, repo.client.clock().since(started));
+            let live = repo.live_runs()?;
+            let waited = repo.client.clock().since(started).saturating_sub(repo.client.blind_time() - blind);
             let Some(first) = live.first() else { return Ok(!asked.is_empty()) };
             if waited > GIVE_UP_AFTER {
                 let message =

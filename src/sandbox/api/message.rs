@@ -21,7 +21,7 @@ pub struct Request {
     pub body: Bytes,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reply {
     pub status: u16,
     pub headers: Vec<(&'static str, String)>,
