@@ -74,7 +74,7 @@ fn time_in_an_outage_does_not_count_toward_a_stall() {
 fn a_timeout_during_an_outage_is_not_the_pipelines_fault() {
     let rig = Rig::new();
     rig.trouble(json!({ "path": "/actions/runs", "kind": "primary-403", "skip": 16 }));
-    assert_mentions(&rig.play("endless", "--timeout 4m", 3)["failures"][0]["message"], &["GitHub was unavailable"]);
+    assert_mentions(&rig.play("endless", "--timeout 110s", 3)["failures"][0]["message"], &["GitHub was unavailable"]);
 }
 
 #[test]
