@@ -45,3 +45,12 @@ pub fn tokens(count: u64) -> String {
         _ => format!("{:.1}M", count as f64 / 1e6),
     }
 }
+
+/// The same for a count that may be only a lower bound.
+fn tokens_so_far(count: u64, complete: bool) -> String {
+    match count {
+        _ if complete => tokens(count),
+        0 => "unknown".to_owned(),
+        _ => format!("at least {}", tokens(count)),
+    }
+}

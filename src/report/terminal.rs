@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::tokens;
+use super::tokens_so_far;
 use crate::cost::{Bill, amount, dollars};
 use crate::judge::Failure;
 use crate::scenario::{CostSummary, RunResult, ScenarioResult, Verdict};
@@ -32,7 +32,7 @@ pub(super) fn block(scenario: &ScenarioResult, with_breakdown: bool) -> String {
         lines.push(format!(
             "  {state}{time}; cost {} ({} tokens, {} Actions minutes)",
             cost.detail.amount(),
-            tokens(cost.tokens),
+            tokens_so_far(cost.tokens, cost.complete),
             cost.actions_minutes
         ));
         lines.extend(with_breakdown.then(|| indent(&breakdown(cost))).filter(|table| !table.trim().is_empty()));
@@ -68,7 +68,13 @@ fn breakdown(cost: &CostSummary) -> String {
         rows.extend((!shares.is_empty()).then(|| [title, "runs", "minutes", "tokens", "cost"].map(str::to_owned)));
         rows.extend(shares.iter().map(|share| {
             let (runs, minutes) = (share.runs.to_string(), share.actions_minutes.to_string());
-            [format!("  {}", share.name), runs, minutes, tokens(share.tokens), amount(share.usd, share.complete)]
+            [
+                format!("  {}", share.name),
+                runs,
+                minutes,
+                tokens_so_far(share.tokens, share.complete),
+                amount(share.usd, share.complete),
+            ]
         }));
     }
     let sources = price_sources(&cost.detail);

@@ -99,6 +99,9 @@ pub struct WorkflowRun {
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     pub usd: Option<f64>,
+    /// Whether `usd` leaves something out.
+    #[serde(default)]
+    pub partial: bool,
 }
 
 impl RunResult {
@@ -208,6 +211,7 @@ impl WorkflowRun {
             created_at: run.created_at,
             updated_at: run.updated_at,
             usd: tracked.bill.as_ref().and_then(Bill::usd),
+            partial: tracked.bill.as_ref().is_some_and(|bill| !bill.is_complete()),
         }
     }
 }

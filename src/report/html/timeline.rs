@@ -71,10 +71,7 @@ pub fn of(scenario: &ScenarioResult) -> Option<Timeline> {
     }
     let mut routine = Vec::new();
     for run in &scenario.runs {
-        // A run does not record whether its cost is whole, but its agent's share does.
-        let is_partial =
-            scenario.cost.by_agent.iter().any(|share| Some(&share.name) == run.agent.as_ref() && !share.complete);
-        let entry = scale.run(run, !is_partial);
+        let entry = scale.run(run);
         runs.push(entry.clone());
         if run.agent.is_none() && entry.tone != "bad" {
             routine.push(entry);
@@ -145,7 +142,7 @@ impl Scale {
         Entry { at_s, x: self.x(from), width, tone, kind, text, note: String::new(), url: None }
     }
 
-    fn run(&self, run: &WorkflowRun, is_cost_whole: bool) -> Entry {
+    fn run(&self, run: &WorkflowRun) -> Entry {
         let tone = match run.conclusion.as_deref() {
             Some("success") if run.agent.is_some() => "agent",
             Some("success" | "skipped" | "neutral") => "idle",
@@ -158,7 +155,7 @@ impl Scale {
             }
             None => ("unfinished".to_owned(), self.end),
         };
-        let cost = crate::cost::amount(run.usd, is_cost_whole && run.conclusion.is_some());
+        let cost = crate::cost::amount(run.usd, !run.partial && run.conclusion.is_some());
         let name = run.agent.as_ref().unwrap_or(&run.workflow);
         let entry = self.entry("run", tone, name, run.created_at, Some(until));
         Entry { note: format!("{outcome}, cost {cost}"), url: Some(run.url.clone()), ..entry }

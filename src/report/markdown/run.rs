@@ -6,7 +6,7 @@ use super::{Document, code, details, fence, link, table, text};
 use crate::clock::between;
 use crate::cost::amount;
 use crate::judge::Failure;
-use crate::report::{self, tokens};
+use crate::report::{self, tokens_so_far};
 use crate::scenario::{RunResult, ScenarioResult, Verdict};
 
 const MAX_FAILURES: usize = 10;
@@ -61,7 +61,7 @@ fn row(scenario: &ScenarioResult) -> [String; 8] {
         scenario.final_state.as_deref().map_or("–".to_owned(), code),
         measured(crate::text::duration(Duration::from_secs(scenario.duration_s))),
         measured(cost.actions_minutes.to_string()),
-        measured(tokens(cost.tokens)),
+        measured(tokens_so_far(cost.tokens, cost.complete)),
         text(&amount(cost.usd, cost.complete)),
         links.join(", "),
     ]
@@ -110,7 +110,7 @@ fn runs(scenario: &ScenarioResult) -> String {
             text(run.phase.as_deref().unwrap_or("–")),
             text(run.conclusion.as_deref().unwrap_or("unfinished")),
             crate::text::duration(between(run.created_at, run.updated_at)),
-            text(&amount(run.usd, true)),
+            text(&amount(run.usd, !run.partial)),
         ]
     });
     table(["Run", "Phase", "Conclusion", "Duration", "Cost"], rows)
