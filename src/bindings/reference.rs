@@ -8,9 +8,6 @@ use rhai::{Engine, FnAccess, FnNamespace};
 
 use super::api::{self, Api, Users};
 
-/// The modules of stdlib that scripts may import. The rest are their private parts.
-const STDLIB: [&str; 2] = ["sdd", "policy"];
-
 const HEAD: &str = "\
 # Script API
 
@@ -33,7 +30,7 @@ struct Function {
 
 struct Section {
     title: String,
-    namespace: Option<&'static str>,
+    namespace: Option<String>,
     intro: String,
     functions: Vec<Function>,
 }
@@ -89,13 +86,13 @@ fn native(api: Api) -> Section {
     };
     Section {
         title: api.title.to_owned(),
-        namespace: api.namespace,
+        namespace: api.namespace.map(str::to_owned),
         intro: format!("For {users}. {}", api.notes),
         functions,
     }
 }
 
-fn stdlib(root: &Path, name: &'static str) -> Section {
+fn stdlib(root: &Path, name: &str) -> Section {
     let text = fs::read_to_string(root.join(format!("stdlib/{name}.rhai"))).unwrap();
     let ast = crate::script::engine().set_strict_variables(false).compile(text).unwrap();
     let public =
@@ -111,7 +108,12 @@ fn stdlib(root: &Path, name: &'static str) -> Section {
         }
     });
     let intro = format!("`import \"{name}\" as {name};`\n\n{}", doc_lines([ast.doc()]).join("\n"));
-    Section { title: format!("stdlib: {name}"), namespace: Some(name), intro, functions: functions.collect() }
+    Section {
+        title: format!("stdlib: {name}"),
+        namespace: Some(name.to_owned()),
+        intro,
+        functions: functions.collect(),
+    }
 }
 
 impl Function {
@@ -146,11 +148,16 @@ impl Function {
 fn the_reference_and_the_definitions_are_current() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut files = std::collections::BTreeMap::from([("docs/api.md".to_owned(), HEAD.to_owned())]);
-    for mut section in api::all().into_iter().map(native).chain(STDLIB.map(|name| stdlib(root, name))) {
+    // The files in stdlib's subfolders are its private parts, and a script that defines nothing is no module.
+    let top = crate::project::files::tree(root, "stdlib").unwrap().into_keys().filter(|path| !path.contains('/'));
+    let modules =
+        top.map(|path| stdlib(root, path.trim_end_matches(".rhai"))).filter(|module| !module.functions.is_empty());
+    for mut section in api::all().into_iter().map(native).chain(modules) {
         section.functions.sort_by_key(|function| {
             (function.name.replace("get$", ""), function.parameters.len(), function.doc.clone())
         });
-        let rows: String = section.functions.iter().map(|function| function.row(section.namespace)).collect();
+        let rows: String =
+            section.functions.iter().map(|function| function.row(section.namespace.as_deref())).collect();
         let page = format!(
             "\n## {}\n\n{}\n\n| Function | What it does |\n|---|---|\n{rows}",
             section.title,
@@ -158,7 +165,7 @@ fn the_reference_and_the_definitions_are_current() {
         );
         files.get_mut("docs/api.md").unwrap().push_str(&page);
         for function in &section.functions {
-            let module = section.namespace.filter(|_| !function.is_global).unwrap_or("static");
+            let module = section.namespace.as_deref().filter(|_| !function.is_global).unwrap_or("static");
             let file =
                 files.entry(format!("definitions/{module}.d.rhai")).or_insert_with(|| format!("module {module};\n"));
             file.push_str(&function.definition());

@@ -40,11 +40,6 @@ pub struct Authored {
     pub user: User,
 }
 
-#[derive(Clone, Deserialize)]
-struct Comparison {
-    merge_base_commit: Sha,
-}
-
 impl Proposal {
     pub fn is_from_fork(&self) -> bool {
         self.head.repo.is_none() || self.head.repo != self.base.repo
@@ -57,8 +52,7 @@ impl Repo {
     }
 
     pub fn merge_base(&self, proposal: &Proposal) -> Result<String> {
-        let path = format!("compare/{}...{}?per_page=1", segments(&proposal.base.branch), segment(&proposal.head.sha));
-        Ok(self.get::<Comparison>(&path)?.merge_base_commit.sha)
+        self.fork_point(&proposal.base.branch, &proposal.head.sha)
     }
 
     /// The commit that a branch, tag or hash names.

@@ -8,7 +8,7 @@ use super::error::Result;
 use super::issues::Issue;
 use super::model::{Sha, User, nullable};
 use super::pulls::Head;
-use super::repo::{Repo, segment};
+use super::repo::{Repo, segment, segments};
 
 #[derive(Clone, Deserialize)]
 pub struct ListedRun {
@@ -113,7 +113,7 @@ impl Repo {
     }
 
     pub fn fork_point(&self, base: &str, head: &str) -> Result<String> {
-        Ok(self.get::<Comparison>(&format!("compare/{}...{}", segment(base), segment(head)))?.merge_base_commit.sha)
+        Ok(self.get::<Comparison>(&format!("compare/{}...{}", segments(base), segment(head)))?.merge_base_commit.sha)
     }
 
     /// Every entry of a commit's tree, folders included.
