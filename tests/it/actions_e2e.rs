@@ -158,7 +158,7 @@ fn a_folder_without_a_script_is_a_scenario() {
     let jobs = hub.comment("writer", ISSUE, "/e2e happy-path-bug");
     let jobs = jobs.were(&[PLAN, PREPARE, "e2e-dispatch/happy-path-bug!", "e2e-dispatch/report!"]);
     assert_has(&hub.last_reply(ISSUE), &["❌ failed in `spec`", "1m"]);
-    assert_eq!(jobs.job("happy-path-bug").timeout_minutes, 1 + 60 + 30);
+    assert_eq!(jobs.job("happy-path-bug").timeout_minutes, 2 + 60 + 30);
 }
 
 #[test]

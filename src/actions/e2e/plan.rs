@@ -189,7 +189,8 @@ fn start(
         .iter()
         .map(|(scenario, _)| settings.timeout.or(own_timeout(scenario)).unwrap_or(config.timeout()))
         .max();
-    let job_timeout = (longest.unwrap_or_default() + config.staging.lease_wait() + OVERHEAD).min(MAX_JOB);
+    // Time that GitHub makes a run wait can double its timeout.
+    let job_timeout = (longest.unwrap_or_default() * 2 + config.staging.lease_wait() + OVERHEAD).min(MAX_JOB);
     let names: Vec<String> = scenarios.iter().map(|(scenario, _)| scenario.name.clone()).collect();
 
     let mut started = Document::default();
