@@ -11,7 +11,10 @@ use crate::server::Server;
 const READ: &str = r#"expect_ne(github::file("greet.sh"), (), "the app");"#;
 /// A full last page that then gets a successor is the case that an ETag hides.
 const MANY_COMMENTS: &str = r#"
-    for n in 0..100 { github::request("POST", `issues/${issue.number}/comments`, #{ body: `${n}` }); }
+    for n in 0..100 {
+        github::request("POST", `issues/${issue.number}/comments`, #{ body: `${n}` });
+        if n % 5 == 0 { sleep(1.seconds); }
+    }
     expect_eq(issue.comments.len(), 100, "one full page");
     github::request("POST", `issues/${issue.number}/comments`, #{ body: "last" });
     expect_eq([issue.comments.len(), issue.comments[-1].body], [101, "last"], "two pages");
