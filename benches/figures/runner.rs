@@ -40,7 +40,8 @@ pub fn print() {
     // Without ETags every request is charged.
     for (name, project, charged) in [("spectacles", &ours, "charged"), ("baseline", &baseline, "total")] {
         let passes: Vec<Value> =
-            SEEDS.flat_map(|seed| play(project, &format!("scenarios --timeout 2h --seed {seed}"), 0)).collect();
+            SEEDS.flat_map(|seed| play(project, &format!("scenarios --timeout 2h --seed {seed}"))).collect();
+        assert!(passes.iter().all(|run| run["verdict"] == "passed"));
         let delays: Vec<f64> = passes.iter().flat_map(delays_of_moves).collect();
         println!("{name}: ready step to move: median {} s of {} moves", median(delays.clone()), delays.len());
         let feature = passes.iter().filter(|run| run["name"] == "happy-path-feature");
@@ -52,17 +53,18 @@ pub fn print() {
             FAULTS.iter().flat_map(|(scenario, faults)| faults.iter().map(move |fault| (scenario, fault)))
         {
             let runs = SEEDS
-                .flat_map(|seed| play(project, &format!("scenarios/{scenario}.rhai --fault {fault} --seed {seed}"), 1));
-            println!("{name}: death to verdict, {fault}: at most {} s", runs.map(|run| silence(&run)).max().unwrap());
+                .flat_map(|seed| play(project, &format!("scenarios/{scenario}.rhai --fault {fault} --seed {seed}")));
+            let caught: Option<Vec<i64>> =
+                runs.map(|run| (run["verdict"] == "failed").then(|| silence(&run))).collect();
+            let worst =
+                caught.map_or("not caught".to_owned(), |times| format!("at most {} s", times.iter().max().unwrap()));
+            println!("{name}: death to verdict, {fault}: {worst}");
         }
     }
 }
 
-fn play(project: &Project, arguments: &str, exit: i32) -> Vec<Value> {
-    project.run(&format!("run --sandbox --json {arguments}")).exits(exit).json()["scenarios"]
-        .as_array()
-        .unwrap()
-        .clone()
+fn play(project: &Project, arguments: &str) -> Vec<Value> {
+    project.run(&format!("run --sandbox --json {arguments}")).json()["scenarios"].as_array().unwrap().clone()
 }
 
 fn second(time: &Value) -> i64 {
