@@ -36,7 +36,7 @@ fn request(method: string, path: string, body: map) -> ?;
 /// the agent that a finished run started, or is `()`. Skipped runs are left out.
 fn runs(prefix: string) -> array;
 
-/// Sets an Actions variable, or with `()` deletes it. It is put back after the scenario.
+/// Sets an Actions variable, or with `()` deletes it. The next reset puts it back.
 fn set_variable(name: string, value: ?);
 
 /// The value of an Actions variable, or `()`.

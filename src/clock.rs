@@ -9,6 +9,8 @@ use serde_json::json;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
+const JOIN_TIMEOUT: Duration = Duration::from_secs(30);
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("interrupted")]
@@ -42,14 +44,14 @@ impl Clock {
     }
 
     /// Joins the simulated clock that a sandbox serves at `url`.
-    pub fn simulated(runtime: Handle, url: &str) -> Result<Self, Error> {
+    pub fn simulated(runtime: Handle, url: &str, stop: &CancellationToken) -> Result<Self, Error> {
         let seat = Simulated {
             http: reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?,
             url: url.trim_end_matches('/').to_owned(),
             participant: format!("{:032x}", fastrand::u128(..)),
             now: Cell::new(Timestamp::UNIX_EPOCH),
         };
-        runtime.block_on(seat.sleep_until(None))?;
+        runtime.block_on(stop.run_until_cancelled(seat.sleep_until(None))).ok_or(Error::Interrupted)??;
         Ok(Self { runtime, simulated: Some(seat) })
     }
 
@@ -85,6 +87,8 @@ impl Clock {
 impl Simulated {
     async fn sleep_until(&self, until: Option<Timestamp>) -> Result<(), reqwest::Error> {
         let request = self.http.post(format!("{}/sleep", self.url));
+        // Joining takes no simulated time, while a sleep lasts as long as anyone else is awake.
+        let request = if until.is_none() { request.timeout(JOIN_TIMEOUT) } else { request };
         let reply = request.json(&json!({ "participant": self.participant, "until": until })).send().await?;
         self.now.set(reply.error_for_status()?.json::<Reading>().await?.now);
         Ok(())

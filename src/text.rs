@@ -94,11 +94,13 @@ pub fn without_colour(text: &str) -> Cow<'_, str> {
     ANSI.replace_all(text, "")
 }
 
-/// Cuts `text` to at most `limit` characters, marking the cut.
+/// Cuts `text` to at most `limit` characters, marking the cut. It masks first, since a cut secret would
+/// no longer be recognised.
 pub fn truncate(text: &str, limit: usize) -> String {
+    let text = crate::secret::mask(text);
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
+        None => text,
     }
 }
 

@@ -94,13 +94,18 @@ fn explain(error: &serde_yaml::Error, source: &str, name: &str) -> Error {
     Error { file: name.to_owned(), line, message }
 }
 
-/// The text of a string, a number or a boolean.
+/// The text of a string, a whole number or a boolean.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Scalar(pub String);
 
 impl<'de> Deserialize<'de> for Scalar {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Convert(|value| scalar(&value).map(Self)))
+        deserializer.deserialize_any(Convert(|value| match value {
+            Value::Number(number) if number.is_f64() => {
+                Err(format!("YAML reads this as the number {number}, and drops any last zeros; put it in quotes"))
+            }
+            value => scalar(&value).map(Self),
+        }))
     }
 }
 

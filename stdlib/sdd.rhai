@@ -149,7 +149,7 @@ fn expect_handoff(issue) {
         wait_for("the spec run to finish", || !look::agent_runs("sdd-spec").is_empty());
         expect_eq(look::pulls(issue, "spec"), [], "spec PRs for an issue that needs a human");
         expect_contains(issue.labels, "needs-human", "the issue's labels");
-        expect(issue.comments.some(|comment| comment.from_app), "a comment that says why a human is needed");
+        expect(issue.comments.some(|comment| look::is_from_agent(comment)), "a comment that says why a human is needed");
 
         let agents = look::agent_runs("sdd-").len();
         hold("the pipeline to stay halted", 3.minutes, || {

@@ -30,6 +30,7 @@ pub mod api {
             session.check_pull_kinds()?;
             let verified = judge::verify(&session.scene, &session.profile.borrow(), issue.number, &expectations)?;
             session.asserted(verified.checks);
+            session.journal.borrow_mut().has_verified = true;
             Ok(verified.failures)
         })?;
         report(&context, failures)

@@ -117,7 +117,7 @@ pub mod api {
         host(&context, |session| Ok(from_json(session.repo().variables()?.remove(&name.to_uppercase()).into())))
     }
 
-    /// Sets an Actions variable, or with `()` deletes it. It is put back after the scenario.
+    /// Sets an Actions variable, or with `()` deletes it. The next reset puts it back.
     #[rhai_fn(return_raw, volatile)]
     pub fn set_variable(context: NativeCallContext, name: &str, value: Dynamic) -> Native<()> {
         let value = (!value.is_unit()).then(|| value.to_string());

@@ -122,9 +122,10 @@ pub mod api {
     /// Removes a label, if it is there.
     #[rhai_fn(return_raw, volatile)]
     pub fn remove_label(context: NativeCallContext, item: Item, label: &str) -> Native<()> {
-        let words = format!("removed {label} from {item}");
         host(&context, |session| {
-            session.make_move(|repo| Ok((repo.set_label(item.number, label, false)?, Some(words))))
+            // Removing an absent label starts no run, so it must not count as a move that awaits one.
+            let words = item.issue(session)?.has_label(label).then(|| format!("removed {label} from {item}"));
+            session.make_move(|repo| Ok((repo.set_label(item.number, label, false)?, words)))
         })
     }
 

@@ -37,6 +37,8 @@ pub struct Journal {
     pub moves: Vec<Move>,
     pub failures: Vec<Failure>,
     pub assertions: usize,
+    /// Whether the script has checked its `expectations.yml`.
+    pub has_verified: bool,
     /// The innermost phase that an error has just left. It is forgotten if the script carries on.
     pub unwound_phase: Option<String>,
     /// The first issue that the script opened, and its URL.

@@ -30,7 +30,7 @@ pub fn show(value: &Dynamic) -> String {
     } else {
         format!("{:?}", value.flatten_clone())
     };
-    text::truncate(&crate::secret::mask(&shown), 400)
+    text::truncate(&shown, 400)
 }
 
 /// A number or a duration, on a scale that only values of the same kind share.

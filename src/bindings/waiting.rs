@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{Event, Session, Step};
 use crate::cost::{Prices, dollars};
-use crate::github::{Client, Issue, LATE_RUNS};
+use crate::github::{Client, Issue, LATE_RUNS, Run};
 use crate::judge::{Cause, Failure, diagnosis};
 use crate::{clock, text};
 
@@ -203,7 +203,21 @@ impl Session {
             self.pause(Duration::MAX)?;
             self.observe()?;
         }
-        Ok(())
+        let (runs, profile) = (self.runs.borrow(), self.profile.borrow());
+        // A young run is only the latest of a steady stream, such as a schedule's.
+        let is_overdue = |run: &&Run| run.is_live() && self.client().clock().since(run.created_at) >= MAX_DRAIN / 2;
+        let mut overdue = runs.iter().map(|tracked| &tracked.run).filter(is_overdue);
+        match overdue.find(|run| has_moved && profile.depends_on(run.workflow())) {
+            None => Ok(()),
+            Some(run) => {
+                let (workflow, time) = (run.workflow(), text::duration(MAX_DRAIN));
+                let message = format!(
+                    "{workflow} had not finished {time} after the script ended, and could still have failed. Wait \
+                     for it in the script, or list it under `ignore` in `pipeline::describe`"
+                );
+                Err(Failure::new(Cause::Unobserved, message).at(&run.html_url))
+            }
+        }
     }
 
     fn timed_out(&self, deadline: &Deadline) -> Box<Failure> {

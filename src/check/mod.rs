@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 pub use problem::Problem;
 
+use crate::cost::dollars;
+use crate::project::config::{Cost, DeployMode};
 use crate::project::{CONFIG_FILE, Config, Project, files, salvage};
 use crate::script::{Diagnostic, Location};
 use crate::{scenario, text};
@@ -29,6 +31,7 @@ pub fn project(root: &Path) -> (Findings, Option<Project>) {
     findings.check_scenarios(&project);
     // With the wrong folders and names, every agent and fixture would look broken.
     if is_readable {
+        findings.check_settings(&project);
         replay::check(&project, &mut findings);
     }
     (findings, is_readable.then_some(project))
@@ -56,6 +59,27 @@ impl Findings {
         let read = salvage::read(&path, CONFIG_FILE);
         read.errors.iter().for_each(|error| self.add(Diagnostic::of_yaml(error, &read.text), CONFIG_FILE));
         read.value
+    }
+
+    /// Settings that are valid one by one, but would stop every run.
+    fn check_settings(&mut self, project: &Project) {
+        let Config { deploy, staging, cost, .. } = &project.config;
+        if deploy.compile.is_some() && deploy.mode != Some(DeployMode::Locks) {
+            let message = "nothing compiled would be deployed; add `mode: locks`, or remove `compile`";
+            self.add_at_word(CONFIG_FILE, "compile:", message.to_owned());
+        }
+        if let Err(problem) = project.staging_app() {
+            let message = format!("{problem}; name a folder with the files that staging starts from");
+            self.add_at_word(CONFIG_FILE, staging.app(), message);
+        }
+        if cost.daily_usd() < cost.cap_usd() {
+            let (daily, cap) = (dollars(cost.daily_usd()), dollars(cost.cap_usd()));
+            let message = format!(
+                "a run reserves {cap} of a daily {daily}, so none can start; lower `cap_usd` or raise `daily_usd`"
+            );
+            let key = if cost.daily_usd() == Cost::default().daily_usd() { "cap_usd:" } else { "daily_usd:" };
+            self.add_at_word(CONFIG_FILE, key, message);
+        }
     }
 
     fn check_scenarios(&mut self, project: &Project) {

@@ -30,6 +30,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use tokio::runtime::Handle;
 
 use crate::project::Project;
+use crate::secret;
 use exit::{Error, Outcome, no_verdict, usage};
 
 /// Tests agent pipelines that run on GitHub.
@@ -88,7 +89,10 @@ struct Context {
 
 impl Context {
     fn project(&self) -> Result<Project, Error> {
-        Project::open(&self.root).map_err(usage)
+        let project = Project::open(&self.root).map_err(usage)?;
+        // Only `staging setup` needs their values, but a log or an agent can repeat one to any command.
+        project.config.staging.secrets.iter().for_each(|name| drop(secret::from_env(name)));
+        Ok(project)
     }
 }
 

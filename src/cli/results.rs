@@ -1,5 +1,6 @@
 //! Saves results, and finds them again for `spectacles report`.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -7,6 +8,13 @@ use serde::Serialize;
 
 use super::exit::{Error, no_verdict, usage};
 use crate::project::{Project, json};
+
+/// Refuses a file that cannot be written, before anything is spent on what is to go there.
+pub fn check_writable(asked_for: Option<&Path>) -> Result<(), Error> {
+    let Some(path) = asked_for else { return Ok(()) };
+    let draft = if path.is_dir() { Err(ErrorKind::IsADirectory.into()) } else { json::draft(path) };
+    draft.map(drop).map_err(|error| usage(format!("cannot save the result to {}: {error}", path.display())))
+}
 
 /// Only a file that was asked for is worth failing over.
 pub fn save(project: &Project, asked_for: Option<&Path>, result: &impl Serialize) -> Result<(), Error> {

@@ -16,7 +16,7 @@ use super::{Context, output, results};
 use crate::github::Repo;
 use crate::judge::{Cause, Failure};
 use crate::project::git::Git;
-use crate::project::{Project, RepoName, Revision, files, json};
+use crate::project::{Project, RepoName, Revision, json};
 use crate::scenario::{self, RunResult, Scenario, ScenarioResult, Setup, Target, TargetKind};
 use crate::script::workers;
 use crate::staging::Deployment;
@@ -77,6 +77,7 @@ pub struct Args {
 pub fn main(args: &Args, context: &Context) -> Outcome {
     let project = context.project()?;
     let scenarios = scenario::select(&project, &args.paths).map_err(Error::of_problems)?;
+    results::check_writable(args.output.as_deref())?;
     let pool = args.staging_pool(&project)?;
     let connection = pool.as_ref().map(|_| args.api.connect(context)).transpose()?;
     let (setup, warnings) = args.setup(project, pool)?;
@@ -86,8 +87,10 @@ pub fn main(args: &Args, context: &Context) -> Outcome {
         Some(connection) => {
             warn_if_unpushed(connection, &setup, &signals.stop);
             let width = args.max_parallel.get().min(setup.pool.len());
-            let kind = if connection.clock_url.is_some() { TargetKind::Sandbox } else { TargetKind::GitHub };
-            (kind, workers::map(&scenarios, width, |scenario| Ok(run_one(scenario, &setup, connection, &signals.stop))))
+            let outcomes =
+                workers::map(&scenarios, width, |scenario| Ok(run_one(scenario, &setup, connection, &signals.stop)));
+            let is_simulated = connection.clock_url.is_some() || connection.endpoint.is_sandbox();
+            (if is_simulated { TargetKind::Sandbox } else { TargetKind::GitHub }, outcomes)
         }
         None => {
             let in_sandbox = |scenario: &Scenario| {
@@ -154,7 +157,7 @@ impl Args {
             }
         };
         let setup = Setup {
-            app: app(&project)?,
+            app: project.staging_app().map_err(usage)?,
             pool: pool.map_or_else(sandboxed::pool, Ok)?,
             timeout: if self.timeout.is_some() { self.timeout } else { timeout_variable()? },
             keep: self.keep,
@@ -185,15 +188,6 @@ pub fn timeout_variable() -> Result<Option<Duration>, Error> {
         text::parse_duration(&spelled).map_err(|error| usage(format!("SPECTACLES_E2E_TIMEOUT_MIN: {error}")))
     });
     timeout.transpose()
-}
-
-/// What the staging repository is reset to.
-pub fn app(project: &Project) -> Result<files::Tree, Error> {
-    let folder = project.config.staging.app();
-    match files::tree(&project.root, folder) {
-        Ok(tree) if tree.is_empty() => Err(usage(format!("the staging app {folder} has no files"))),
-        outcome => outcome.map_err(|error| usage(format!("cannot read the staging app {folder}: {error}"))),
-    }
 }
 
 fn run_one(scenario: &Scenario, setup: &Setup, connection: &Connection, stop: &CancellationToken) -> ScenarioResult {

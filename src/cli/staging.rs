@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::exit::{Exit, Outcome, no_verdict, usage};
+use super::exit::{Error, Exit, Outcome, no_verdict, usage};
 use super::signals::Signals;
 use super::target::{Api, Pool, variable};
-use super::{Context, output, run};
+use super::{Context, output};
 use crate::github::Repo;
 use crate::project::{Project, RepoName};
 use crate::secret;
@@ -58,13 +58,14 @@ pub fn main(command: &Command, context: &Context) -> Outcome {
     let project = context.project()?;
     let names = target.pool.required(&project)?;
     let signals = Signals::listen(&context.runtime).map_err(no_verdict)?;
-    let client = target.api.connect(context)?.client(&signals.stop)?;
-    let pool: Vec<Repo> = names.iter().map(|name| Repo::new(&client, name)).collect();
-    let outcome = match command {
-        Command::Setup { dry_run, confirm, .. } => setup(&pool, &project, *dry_run, confirm),
-        Command::Doctor { json, .. } => examine(&pool, &project, *json),
-        Command::Cleanup { .. } => cleanup(&pool, &project),
-    };
+    let outcome = target.api.connect(context)?.client(&signals.stop).and_then(|client| {
+        let pool: Vec<Repo> = names.iter().map(|name| Repo::new(&client, name)).collect();
+        match command {
+            Command::Setup { dry_run, confirm, .. } => setup(&pool, &project, *dry_run, confirm),
+            Command::Doctor { json, .. } => examine(&pool, &project, *json),
+            Command::Cleanup { .. } => cleanup(&pool, &project),
+        }
+    });
     signals.exit().map_or(outcome, Ok)
 }
 
@@ -113,7 +114,7 @@ fn examine(pool: &[Repo], project: &Project, as_json: bool) -> Outcome {
 
 /// One repository's trouble must not leave the others dirty.
 fn cleanup(pool: &[Repo], project: &Project) -> Outcome {
-    let app = run::app(project)?;
+    let app = project.staging_app().map_err(usage)?;
     let clean = |repo: &Repo| -> staging::Result<String> {
         let staging = Staging::open(repo.clone(), &project.source_names())?;
         if !staging.needs_cleanup()? {
@@ -128,8 +129,15 @@ fn cleanup(pool: &[Repo], project: &Project) -> Outcome {
             }
         }
     };
-    let outcomes: Vec<staging::Result<()>> =
-        pool.iter().map(|repo| clean(repo).map(|said| output::out(&said))).collect();
-    outcomes.into_iter().collect::<staging::Result<()>>()?;
-    Ok(Exit::Passed)
+    let mut worst = Exit::Passed;
+    for repo in pool {
+        match clean(repo).map_err(Error::from) {
+            Ok(said) => output::out(&said),
+            Err(Error { exit, message }) => {
+                output::err(&format!("error: cannot clean {} up: {message}", repo.name));
+                worst = worst.max(exit);
+            }
+        }
+    }
+    Ok(worst)
 }

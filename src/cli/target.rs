@@ -64,11 +64,15 @@ impl Api {
         let token = variables.iter().filter_map(|name| secret::from_env(name)).reduce(|first, _| first);
         let token = token.ok_or_else(|| usage(format!("there is no token: set {}", variables.join(" or "))))?;
         let url = self.url().unwrap_or_else(|| "https://api.github.com".to_owned());
-        Ok(Connection {
-            runtime: context.runtime.clone(),
-            endpoint: Endpoint::new(&context.runtime, &url, &token).map_err(usage)?,
-            clock_url: self.clock_url.clone().or_else(|| variable("SPECTACLES_CLOCK_URL")),
-        })
+        let endpoint = Endpoint::new(&context.runtime, &url, &token).map_err(usage)?;
+        let clock_url = self.clock_url.clone().or_else(|| variable("SPECTACLES_CLOCK_URL"));
+        // On a clock that skips ahead, a real GitHub would be polled without a pause and its leases would look expired.
+        if clock_url.is_some() && !endpoint.is_local() {
+            return Err(usage(format!(
+                "{url} is no sandbox, so it cannot use a simulated clock; drop --clock-url and SPECTACLES_CLOCK_URL"
+            )));
+        }
+        Ok(Connection { runtime: context.runtime.clone(), endpoint, clock_url })
     }
 }
 
@@ -107,7 +111,7 @@ impl Connection {
     /// A client for the calling thread.
     pub fn client(&self, stop: &CancellationToken) -> Result<Rc<Client>, Error> {
         let clock = match &self.clock_url {
-            Some(url) => Clock::simulated(self.runtime.clone(), url).map_err(no_verdict)?,
+            Some(url) => Clock::simulated(self.runtime.clone(), url, stop).map_err(no_verdict)?,
             None => Clock::real(self.runtime.clone()),
         };
         Ok(Client::new(self.endpoint.clone(), clock, stop.clone()))

@@ -195,7 +195,7 @@ impl Client {
             };
             let Some(location) = reply.header("location") else { return Ok(None) };
             match self.block(DOWNLOAD_TIMEOUT, self.endpoint.fetch(location))? {
-                Ok(file) => return Ok(Some(file)),
+                Ok(file) => return file.map(Some),
                 Err(reason) => self.back_off(&request, &reason, attempt)?,
             }
             attempt += 1;

@@ -48,18 +48,22 @@ struct Commit {
 }
 
 #[derive(Clone, Deserialize)]
-struct Listing {
-    tree: Vec<Entry>,
+pub struct Listing {
+    #[serde(rename = "tree")]
+    pub entries: Vec<Entry>,
     #[serde(default)]
-    truncated: bool,
+    pub truncated: bool,
 }
 
 #[derive(Clone, Deserialize)]
-struct Entry {
-    path: String,
+pub struct Entry {
+    pub path: String,
+    pub mode: String,
     #[serde(rename = "type")]
     kind: String,
-    sha: String,
+    pub sha: String,
+    #[serde(default)]
+    pub size: u64,
 }
 
 #[derive(Clone, Deserialize)]
@@ -172,12 +176,22 @@ impl Repo {
         Ok(self.set(Method::POST, rest, Some(object), &[])?.json::<Sha>()?.sha)
     }
 
+    /// Every entry of a tree, or of a commit's, folders included.
+    pub fn listing(&self, commit: &str) -> Result<Listing> {
+        self.get(&format!("git/trees/{}?recursive=1", segment(commit)))
+    }
+
     pub fn blobs(&self, commit: &str) -> Result<Blobs> {
-        let listing: Listing = self.get(&format!("git/trees/{}?recursive=1", self.commit(commit)?.tree.sha))?;
+        let listing = self.listing(&self.commit(commit)?.tree.sha)?;
         if listing.truncated {
             return Err(Error::Unusable(format!("{} has too many files for GitHub to list", self.name)));
         }
-        Ok(listing.tree.into_iter().filter(|entry| entry.kind == "blob").map(|entry| (entry.path, entry.sha)).collect())
+        Ok(listing
+            .entries
+            .into_iter()
+            .filter(|entry| entry.kind == "blob")
+            .map(|entry| (entry.path, entry.sha))
+            .collect())
     }
 
     pub fn blob(&self, sha: &str) -> Result<Vec<u8>> {

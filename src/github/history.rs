@@ -65,23 +65,6 @@ struct Comparison {
     merge_base_commit: Sha,
 }
 
-#[derive(Clone, Deserialize)]
-pub struct Listing {
-    #[serde(rename = "tree")]
-    pub entries: Vec<Entry>,
-    #[serde(default)]
-    pub truncated: bool,
-}
-
-#[derive(Clone, Deserialize)]
-pub struct Entry {
-    pub path: String,
-    pub mode: String,
-    pub sha: String,
-    #[serde(default)]
-    pub size: u64,
-}
-
 impl ListedRun {
     /// False if GitHub says that the run neither is nor calls the lock file of `agent`.
     pub fn may_involve(&self, agent: &str) -> bool {
@@ -114,10 +97,5 @@ impl Repo {
 
     pub fn fork_point(&self, base: &str, head: &str) -> Result<String> {
         Ok(self.get::<Comparison>(&format!("compare/{}...{}", segments(base), segment(head)))?.merge_base_commit.sha)
-    }
-
-    /// Every entry of a commit's tree, folders included.
-    pub fn listing(&self, commit: &str) -> Result<Listing> {
-        self.get(&format!("git/trees/{}?recursive=1", segment(commit)))
     }
 }

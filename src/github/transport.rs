@@ -4,6 +4,8 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::fs::File;
 use std::io::{Seek, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -29,6 +31,8 @@ pub struct Endpoint {
     api: Octocrab,
     /// Has no token, so that none can reach a storage host.
     storage: reqwest::Client,
+    /// Whether a reply has named the sandbox as its server.
+    is_sandbox: Arc<AtomicBool>,
 }
 
 pub struct Reply {
@@ -43,12 +47,7 @@ impl Endpoint {
     pub fn new(runtime: &Handle, url: &str, token: &SecretString) -> Result<Self> {
         let unusable = |reason: String| Error::Unusable(format!("cannot use the API at {url}: {reason}"));
         let base = Url::parse(url.trim()).map_err(|error| unusable(error.to_string()))?;
-        let loopback = match base.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
-        let local = loopback && base.scheme() == "http";
+        let local = is_local(&base);
         if !local && base.scheme() != "https" {
             return Err(unusable("the token would travel unencrypted; use https".to_owned()));
         }
@@ -67,7 +66,15 @@ impl Endpoint {
             .base_uri(base.as_str())
             .and_then(|builder| builder.personal_token(token.clone()).build_with_reqwest(storage.clone()))
             .map_err(|error| unusable(root_cause(&error)))?;
-        Ok(Self { base, api, storage })
+        Ok(Self { base, api, storage, is_sandbox: Arc::default() })
+    }
+
+    pub fn is_local(&self) -> bool {
+        is_local(&self.base)
+    }
+
+    pub fn is_sandbox(&self) -> bool {
+        self.is_sandbox.load(Ordering::Relaxed)
     }
 
     /// The API path that `url` names, or `None` if it is elsewhere and must not get the token.
@@ -93,11 +100,17 @@ impl Endpoint {
         let (head, body) = self.api.execute(request).await.map_err(|error| root_cause(&error))?.into_parts();
         let body = Limited::new(body, MAX_REPLY_BYTES).collect().await.map_err(|error| root_cause(&*error))?;
         let (status, headers) = (head.status.as_u16(), head.headers);
+        if headers.get(header::SERVER).is_some_and(|server| server == "spectacles-sandbox") {
+            self.is_sandbox.store(true, Ordering::Relaxed);
+        }
         Ok(Reply { status, headers, body: body.to_bytes(), decoded: RefCell::default() })
     }
 
-    /// Downloads a signed storage URL into a temporary file. Errors never show the URL.
-    pub(super) async fn fetch(&self, location: &str) -> std::result::Result<File, String> {
+    /// Downloads a signed storage URL into a temporary file. The outer error is worth another try, the inner
+    /// one is not, and neither shows the URL.
+    pub(super) async fn fetch(&self, location: &str) -> std::result::Result<Result<File>, String> {
+        let too_large =
+            || Error::Unusable(format!("the download is over the limit of {} MiB", MAX_DOWNLOAD_BYTES >> 20));
         let failed = |error: reqwest::Error| root_cause(&error.without_url());
         let mut url = self.base.join(location).map_err(|error| error.to_string())?;
         for _ in 0..MAX_STORAGE_REDIRECTS {
@@ -105,23 +118,33 @@ impl Endpoint {
             let next = reply.headers().get(header::LOCATION).and_then(|next| url.join(next.to_str().ok()?).ok());
             match next {
                 Some(next) if reply.status().is_redirection() => url = next,
+                _ if reply.content_length() > Some(MAX_DOWNLOAD_BYTES as u64) => return Ok(Err(too_large())),
                 _ if reply.status().is_success() => {
                     let mut file = tempfile::tempfile().map_err(|error| error.to_string())?;
                     let mut size = 0;
                     while let Some(chunk) = reply.chunk().await.map_err(failed)? {
                         size += chunk.len();
                         if size > MAX_DOWNLOAD_BYTES {
-                            return Err(format!("the download is over the limit of {} MiB", MAX_DOWNLOAD_BYTES >> 20));
+                            return Ok(Err(too_large()));
                         }
                         file.write_all(&chunk).map_err(|error| error.to_string())?;
                     }
-                    return file.rewind().map(|()| file).map_err(|error| error.to_string());
+                    return file.rewind().map(|()| Ok(file)).map_err(|error| error.to_string());
                 }
                 _ => return Err(format!("storage answered {}", reply.status())),
             }
         }
         Err("storage redirected too often".to_owned())
     }
+}
+
+fn is_local(url: &Url) -> bool {
+    let is_loopback = match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    };
+    is_loopback && url.scheme() == "http"
 }
 
 impl Reply {

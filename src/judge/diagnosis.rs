@@ -130,8 +130,7 @@ fn excerpt(log: impl BufRead) -> Vec<String> {
         let line = text::decode(&line);
         let line =
             line.split_once(' ').filter(|(time, _)| time.parse::<Timestamp>().is_ok()).map_or(&*line, |(_, rest)| rest);
-        // Masked before it is cut, or the cut could leave part of a secret that no longer matches.
-        let plain = crate::secret::mask(&text::without_colour(line.trim_end()));
+        let plain = text::without_colour(line.trim_end());
         lines.extend(Some(text::truncate(&plain.replace("##[error]", "Error: "), 300)).filter(|line| !line.is_empty()));
         lines.drain(..lines.len().saturating_sub(EXCERPT_LINES));
         if line.starts_with("##[error]") {

@@ -74,7 +74,7 @@ pub struct Deploy {
     wrappers: Option<String>,
     /// A shell command that compiles the lock files before they are copied.
     pub compile: Option<String>,
-    /// Workflows to leave out, by file name without extension. `*` is a wildcard.
+    /// Workflows to leave out, by file name, with or without its extension. `*` is a wildcard.
     #[serde(deserialize_with = "yaml::list")]
     pub exclude: Vec<Glob>,
 }
@@ -116,15 +116,20 @@ pub struct Cost {
     /// Dollars per million tokens, by model name or prefix.
     pub prices: BTreeMap<String, Price>,
     /// Dollars per minute, by runner label or prefix.
+    #[serde(deserialize_with = "rates")]
     pub runners: BTreeMap<String, f64>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
+    #[serde(deserialize_with = "rate")]
     pub input: f64,
+    #[serde(deserialize_with = "rate")]
     pub output: f64,
+    #[serde(deserialize_with = "rate")]
     pub cache_read: f64,
+    #[serde(deserialize_with = "rate")]
     pub cache_write: f64,
 }
 
@@ -214,6 +219,17 @@ impl Sandbox {
 pub(super) fn dollars<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
     let spelled = yaml::parsed::<D, String>(deserializer)?;
     spelled.map(|spelled| text::parse_dollars(&spelled).map_err(de::Error::custom)).transpose()
+}
+
+/// A negative price, or one that is no number, would let a run slip under the cap.
+fn rate<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    dollars(deserializer)?.ok_or_else(|| de::Error::custom("a price needs a value; write 0 for what is free"))
+}
+
+fn rates<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, f64>, D::Error> {
+    #[derive(Deserialize)]
+    struct Rate(#[serde(deserialize_with = "rate")] f64);
+    Ok(BTreeMap::<String, Rate>::deserialize(deserializer)?.into_iter().map(|(name, rate)| (name, rate.0)).collect())
 }
 
 /// Spelt as git spells it. One that leads outside the project is left for the reader to refuse.

@@ -84,10 +84,17 @@ pub fn tree(root: &Path, path: &str) -> io::Result<Tree> {
 
 /// Every regular file under `folder`, leaving out `.git` and symlinks.
 pub fn read_tree(folder: &Path) -> io::Result<Tree> {
+    read_some(folder, |_| true)
+}
+
+/// The same, but only the files whose path `wanted` accepts.
+pub fn read_some(folder: &Path, wanted: impl Fn(&str) -> bool) -> io::Result<Tree> {
     let mut tree = Tree::new();
     for entry in walkdir::WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != ".git") {
         let entry = entry?;
-        if let (true, Ok(path)) = (entry.file_type().is_file(), entry.path().strip_prefix(folder)) {
+        if let (true, Ok(path)) = (entry.file_type().is_file(), entry.path().strip_prefix(folder))
+            && wanted(&path.to_string_lossy())
+        {
             let file = File {
                 bytes: text::read_bytes(entry.path(), MAX_TREE_FILE_BYTES)?,
                 executable: entry.path().metadata()?.permissions().mode() & 0o100 != 0,

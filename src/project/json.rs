@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
 
 use crate::{secret, text};
 
@@ -16,10 +17,15 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
 
 /// Writes masked JSON, whole or not at all.
 pub fn save(path: &Path, document: &impl Serialize) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    std::fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    let mut draft = draft(path)?;
     writeln!(draft, "{}", secret::masked_json(document))?;
     draft.persist(path)?;
     Ok(())
+}
+
+/// An empty file beside `path`, which is deleted unless it is persisted.
+pub fn draft(path: &Path) -> io::Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder)?;
+    NamedTempFile::new_in(folder)
 }

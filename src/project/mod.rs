@@ -53,6 +53,15 @@ impl Project {
         self.config.source.iter().cloned().chain(known.filter_map(|name| name.parse().ok())).collect()
     }
 
+    /// What the staging repository is reset to.
+    pub fn staging_app(&self) -> Result<files::Tree, String> {
+        let folder = self.config.staging.app();
+        match files::tree(&self.root, folder) {
+            Ok(tree) if tree.is_empty() => Err(format!("the staging app {folder} has no files")),
+            outcome => outcome.map_err(|error| format!("cannot read the staging app {folder}: {error}")),
+        }
+    }
+
     /// The folder for what runs leave behind. It keeps itself out of git.
     pub fn scratch(&self, name: &str) -> io::Result<PathBuf> {
         let top = self.root.join(".spectacles");

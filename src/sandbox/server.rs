@@ -105,6 +105,8 @@ fn deliver(world: &Shared, request: &Request) -> Delivery {
     let status = match &mut delivery {
         Delivery::Whole(reply) | Delivery::Truncated(reply) | Delivery::Late(reply, _) => {
             reply.headers.push(("date", now.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string()));
+            // So that no report mistakes a run in real time for a live one.
+            reply.headers.push(("server", "spectacles-sandbox".to_owned()));
             Some(reply.status)
         }
         Delivery::Dropped | Delivery::Hung => None,

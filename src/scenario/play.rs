@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Scenario, ScenarioResult};
 use crate::bindings::{self, Session};
-use crate::judge::Failure;
+use crate::judge::{Expectations, Failure};
 use crate::script::{Diagnostic, Script};
 
 pub fn play(scenario: &Scenario, session: &Rc<Session>, result: &mut ScenarioResult) {
@@ -19,11 +19,8 @@ pub fn play(scenario: &Scenario, session: &Rc<Session>, result: &mut ScenarioRes
     // A loop's termination can be swallowed on the way out, so the script's own result is not trusted.
     if let Err(error) = outcome.and(session.watchdog.check()) {
         blame_script(session, error);
-    } else if session.journal.borrow().assertions == 0 {
-        session.stop_with(
-            Failure::of_script("the script asserts nothing: it needs a `wait_for`, a `hold` or an `expect`"),
-            Vec::new(),
-        );
+    } else if let Some(omission) = omission(scenario, session) {
+        session.stop_with(Failure::of_script(omission), Vec::new());
     } else if session.journal.borrow().failures.is_empty()
         && let Err(mut failure) = session.drain()
     {
@@ -39,6 +36,21 @@ pub fn play(scenario: &Scenario, session: &Rc<Session>, result: &mut ScenarioRes
     result.moves.clone_from(&journal.moves);
     result.failures.clone_from(&journal.failures);
     result.conclude();
+}
+
+/// Why a script that ran to its end has still proved too little to pass.
+fn omission(scenario: &Scenario, session: &Session) -> Option<&'static str> {
+    let journal = session.journal.borrow();
+    let has_expectations = scenario.fixture.expectations.as_ref().is_some_and(Expectations::has_checks);
+    if journal.assertions == 0 {
+        Some("the script asserts nothing: it needs a `wait_for`, a `hold` or an `expect`")
+    } else if has_expectations && !journal.has_verified && journal.failures.is_empty() {
+        Some(
+            "the script ended without checking its expectations.yml: `expect(issue, fixture::expectations())` never ran",
+        )
+    } else {
+        None
+    }
 }
 
 fn blame_script(session: &Session, error: Diagnostic) {

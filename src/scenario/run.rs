@@ -152,11 +152,19 @@ impl Run<'_> {
             self.result.final_state.clone_from(&session.journal.borrow().state);
         }
         self.status("stopping what still runs");
-        lease.stop_runs_for_good(has_evidence)?;
+        let stopped = match lease.stop_runs_for_good(has_evidence) {
+            // A run that will not stop must not cost a failure its evidence.
+            Err(error @ staging::Error::GitHub(_)) if has_evidence && !self.client.is_stopped() => Err(error),
+            stopped => Ok(stopped?),
+        };
         let is_current = session.refresh_runs().is_ok();
         self.result.take_runs(&session.runs.borrow(), is_current);
         if let Some((number, _)) = session.journal.borrow().tracking_issue {
-            self.result.labels = lease.repo().label_history(number)?;
+            match lease.repo().label_history(number) {
+                Ok(labels) => self.result.labels = labels,
+                Err(error) if self.client.is_stopped() => return Err(error.into()),
+                Err(error) => self.result.warnings.push(format!("the report lacks the label changes: {error}")),
+            }
         }
 
         if has_evidence {
@@ -168,7 +176,7 @@ impl Run<'_> {
             self.status("cleaning up");
             lease.reset(&self.setup.app, settings)?;
         }
-        Ok(())
+        stopped
     }
 
     /// A pass that leaves the repository in doubt is no pass; any other verdict stands.

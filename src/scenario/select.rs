@@ -81,11 +81,13 @@ fn stem_of(path: &Path) -> PathBuf {
 /// A scenario is known by its stem: the path of its fixture folder, which is its script's without `.rhai`.
 fn expand(project: &Project, path: &Path) -> Result<Vec<PathBuf>, String> {
     let shown = path.display();
-    let (usual, find) = (project.root.join(project.config.scenarios()), |path: &Path| {
-        path.canonicalize().or_else(|_| script_of(path).canonicalize())
-    });
+    let usual = project.root.join(project.config.scenarios());
+    let find = |path: &Path| locate(path).or_else(|_| locate(&script_of(path)));
     // From any subfolder, a path from the root or a bare name will do.
-    let found = find(path).or_else(|_| find(&project.root.join(path))).or_else(|_| find(&usual.join(path)));
+    let places = [path.to_owned(), project.root.join(path), usual.join(path)];
+    let mut real_places = places.iter().filter_map(|place| find(place).ok());
+    // A folder that merely has the same name, such as `docs`, does not hide the scenario.
+    let found = real_places.find(|real| !scenarios_at(real).is_empty()).map_or_else(|| find(path), Ok);
     let real = found.map_err(|error| {
         let folder = path.parent().filter(|folder| folder.is_dir()).map_or(usual, Path::to_owned);
         let names: Vec<String> = names_in(&folder);
@@ -94,11 +96,21 @@ fn expand(project: &Project, path: &Path) -> Result<Vec<PathBuf>, String> {
         let reason = if error.kind() == io::ErrorKind::NotFound { String::new() } else { format!(": {error}") };
         format!("there is no scenario at {shown}{reason}{}", advice.unwrap_or_default())
     })?;
-    let stems = if is_scenario(&stem_of(&real)) { vec![stem_of(&real)] } else { stems_in(&real) };
+    let stems = scenarios_at(&real);
     if stems.is_empty() {
         return Err(format!("{shown} is no .rhai script, no folder of scenarios, and no folder with an {ISSUE_FILE}"));
     }
     Ok(stems)
+}
+
+/// The real path of something that exists. A symlink at its end is kept, for `confine` to judge.
+fn locate(path: &Path) -> io::Result<PathBuf> {
+    let (real, path) = (path.canonicalize()?, std::path::absolute(path)?);
+    path.parent().zip(path.file_name()).map_or(Ok(real), |(folder, name)| Ok(folder.canonicalize()?.join(name)))
+}
+
+fn scenarios_at(path: &Path) -> Vec<PathBuf> {
+    if is_scenario(&stem_of(path)) { vec![stem_of(path)] } else { stems_in(path) }
 }
 
 /// The names of the scenarios in `folder`, sorted.
@@ -125,6 +137,7 @@ fn display_name(project: &Project, path: &Path) -> String {
 
 impl Scenario {
     fn load(project: &Project, stem: &Path, long_bodies: &mut Vec<Diagnostic>) -> Result<Self, Vec<Diagnostic>> {
+        confine(project, stem).map_err(|problem| vec![problem])?;
         let mut problems = Vec::new();
         let fixture = load_fixture(project, stem, &mut problems);
         long_bodies.extend(fixture.issue.as_ref().and_then(|issue| long_body(project, stem, &issue.body)));
@@ -163,6 +176,21 @@ impl Scenario {
         let scenario = Self { name: name_of(stem), description: script.description(), source, fixture };
         if problems.is_empty() { Ok(scenario) } else { Err(problems) }
     }
+}
+
+/// Scenarios may share files by symlink. Any other file would be posted to GitHub, or quoted in an error.
+fn confine(project: &Project, stem: &Path) -> Result<(), Diagnostic> {
+    let folder = stem.parent().unwrap_or(stem);
+    let is_outside = |path: &PathBuf| {
+        path.canonicalize().is_ok_and(|real| folder.canonicalize().is_ok_and(|folder| !real.starts_with(folder)))
+    };
+    let own = [script_of(stem), stem.to_owned(), stem.join(ISSUE_FILE), stem.join(EXPECTATIONS_FILE)];
+    own.into_iter().find(is_outside).map_or(Ok(()), |link| {
+        let link = display_name(project, &link);
+        Err(Diagnostic::new(format!(
+            "{link} is a symlink that leads out of the scenarios' folder; replace it with a copy"
+        )))
+    })
 }
 
 fn read_source(project: &Project, stem: &Path) -> Result<Source, Diagnostic> {

@@ -1,6 +1,7 @@
 //! Says where in a script something went wrong.
 
 use std::fmt;
+use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use rhai::{EvalAltResult, NativeCallContext, Position};
@@ -54,15 +55,19 @@ impl Location {
         innermost_first(trace)
     }
 
-    /// The line with a caret under the column, as a compiler shows it.
-    pub fn snippet(&self) -> String {
+    /// The bytes of the line that the word at the column takes up.
+    pub fn word(&self) -> Range<usize> {
         let start = self.text.char_indices().nth(self.column.saturating_sub(1)).map_or(self.text.len(), |(at, _)| at);
         let word = self.text[start..].find(|c: char| !c.is_alphanumeric() && c != '_');
-        let end = word.map_or(self.text.len(), |length| start + length);
+        start..word.map_or(self.text.len(), |length| start + length)
+    }
+
+    /// The line with a caret under the column, as a compiler shows it.
+    pub fn snippet(&self) -> String {
         let snippet = Snippet::source(&self.text)
             .path(&self.file)
             .line_start(self.line)
-            .annotation(AnnotationKind::Primary.span(start..end));
+            .annotation(AnnotationKind::Primary.span(self.word()));
         Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)])
     }
 }

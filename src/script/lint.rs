@@ -12,8 +12,14 @@ use crate::text;
 const KEYWORDS: [&str; 10] =
     ["print", "debug", "type_of", "Fn", "call", "curry", "is_shared", "is_def_var", "is_def_fn", "eval"];
 
-/// The numbers of arguments that each function takes, by name.
-type Functions = BTreeMap<String, BTreeSet<usize>>;
+/// The overloads of each function, by name.
+type Functions = BTreeMap<String, BTreeSet<Overload>>;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Overload {
+    parameters: usize,
+    is_native: bool,
+}
 
 struct Call {
     namespace: String,
@@ -46,9 +52,8 @@ impl Script {
                 );
             }
             for defined in ast.iter_functions() {
-                let is_native = |scope: &Functions| {
-                    scope.get(defined.name).is_some_and(|counts| counts.contains(&defined.params.len()))
-                };
+                let same = Overload { parameters: defined.params.len(), is_native: true };
+                let is_native = |scope: &Functions| scope.get(defined.name).is_some_and(|known| known.contains(&same));
                 if *file == self.name && own.get("").is_some_and(is_native) {
                     let message = format!(
                         "`{}` would replace the built-in of that name, also inside imported modules; rename it",
@@ -162,8 +167,9 @@ impl Script {
             with_standard,
         );
         let mut scopes: BTreeMap<String, Functions> = BTreeMap::new();
-        for (namespace, name, arguments) in functions {
-            scopes.entry(namespace).or_default().entry(name).or_default().insert(arguments);
+        for (namespace, name, parameters) in functions {
+            let overload = Overload { parameters, is_native: true };
+            scopes.entry(namespace).or_default().entry(name).or_default().insert(overload);
         }
         scopes
     }
@@ -171,7 +177,8 @@ impl Script {
 
 fn add_defined(scope: &mut Functions, ast: &AST, with_private: bool) {
     for defined in ast.iter_functions().filter(|defined| with_private || defined.access == FnAccess::Public) {
-        scope.entry(defined.name.to_owned()).or_default().insert(defined.params.len());
+        let overload = Overload { parameters: defined.params.len(), is_native: false };
+        scope.entry(defined.name.to_owned()).or_default().insert(overload);
     }
 }
 
@@ -208,7 +215,7 @@ fn calls(ast: &AST) -> Vec<Call> {
 impl Call {
     fn problem(&self, known: &Functions) -> Option<String> {
         let prefix = if self.namespace.is_empty() { String::new() } else { format!("{}::", self.namespace) };
-        let Some(counts) = known.get(&self.name) else {
+        let Some(overloads) = known.get(&self.name) else {
             let callable = known.keys().map(String::as_str).filter(|name| !name.contains('$'));
             let advice = match text::nearest(&self.name, callable) {
                 _ if known.contains_key(&format!("get${}", self.name)) => {
@@ -220,12 +227,15 @@ impl Call {
             return Some(format!("unknown function `{prefix}{}`{advice}", self.name));
         };
         // A method's receiver is a native function's first argument, but a script function's `this`.
-        let receiver = usize::from(self.is_method);
-        if counts.contains(&(self.arguments + receiver)) || counts.contains(&self.arguments) {
+        let arguments = |known: &Overload| known.parameters.checked_sub(usize::from(self.is_method && known.is_native));
+        let counts: BTreeSet<usize> = overloads.iter().filter_map(arguments).collect();
+        if counts.contains(&self.arguments) {
             return None;
         }
-        let counts: Vec<String> = counts.iter().map(|count| count.saturating_sub(receiver).to_string()).collect();
-        let counts = counts.join(" or ");
+        if counts.is_empty() {
+            return Some(format!("`{0}` is not a method; call it as `{0}()`", self.name));
+        }
+        let counts = counts.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ");
         Some(format!(
             "`{prefix}{}` takes {counts} argument(s), not {}; call it with {counts}",
             self.name, self.arguments

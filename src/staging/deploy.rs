@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
@@ -59,17 +60,40 @@ impl Deployment {
     }
 
     fn new(commit: Option<String>, mut files: Tree, settings: &Deploy, looked_in: &str) -> Result<Self> {
-        files.retain(|path, _| {
-            let stem = top_level(path).and_then(|name| name.split('.').next());
-            !stem.is_some_and(|stem| settings.exclude.iter().any(|excluded| excluded.matches(stem)))
-        });
+        files.retain(|path, _| !top_level(path).is_some_and(|name| is_excluded(name, settings)));
         if !files.keys().filter_map(|path| top_level(path)).any(is_workflow) {
             return Err(Error::Setup(format!(
                 "there is no workflow to deploy in {looked_in}; see `deploy` in the config"
             )));
         }
+        check_local_calls(&files)?;
         Ok(Self { commit, files })
     }
+}
+
+/// A workflow may be named with its extension or without. Its source and its lock file go with it.
+fn is_excluded(name: &str, settings: &Deploy) -> bool {
+    let stem = [".lock.yml", ".yml", ".yaml", ".md"].iter().find_map(|ending| name.strip_suffix(ending));
+    let spellings = ["", ".lock.yml", ".yml", ".yaml", ".md"].map(|ending| format!("{}{ending}", stem.unwrap_or(name)));
+    settings.exclude.iter().any(|excluded| spellings.iter().any(|spelling| excluded.matches(spelling)))
+}
+
+/// GitHub cannot start a workflow that calls an absent one, which would look like a broken pipeline.
+fn check_local_calls(files: &Tree) -> Result<()> {
+    static LOCAL_CALL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)^\s*uses:\s*["']?\./(\.github/workflows/[^\s"']+)"#).expect("the pattern is valid")
+    });
+    for (caller, file) in files.iter().filter(|(path, _)| top_level(path).is_some_and(is_workflow)) {
+        let workflow = text::decode(&file.bytes);
+        if let Some(call) = LOCAL_CALL.captures_iter(&workflow).find(|call| !files.contains_key(&call[1])) {
+            return Err(Error::Setup(format!(
+                "{caller} calls ./{}, which is not deployed; under `deploy` in the config, a lock file needs \
+                 `mode: locks`, and `exclude` must list both workflows or neither",
+                &call[1]
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// The name of a file that lies directly in the workflows folder.
@@ -155,5 +179,5 @@ fn run_compiler(tree: &Tree, command: &str) -> io::Result<Tree> {
         let said = text::decode(&[output.stdout, output.stderr].concat());
         return Err(io::Error::other(format!("{}\n{}", output.status, text::truncate(said.trim(), 4000))));
     }
-    files::read_tree(copy.path())
+    files::read_some(copy.path(), belongs_to_lock)
 }

@@ -71,6 +71,8 @@ impl Lease {
             }
             waiting(&holders);
             client.sleep(RETRY_EVERY.min(left))?;
+            // The wait can be an hour long, in which someone may withdraw the mark.
+            pool.iter().try_for_each(|staging| Staging::open(staging.repo.clone(), &[]).map(drop))?;
         }
     }
 

@@ -25,6 +25,11 @@ fn commanded(issue, command) {
     issue.comments.some(|comment| !comment.from_app && comment.body.starts_with(command))
 }
 
+/// The status comment comes from the same App, whatever the agents do.
+fn is_from_agent(comment) {
+    comment.from_app && !comment.body.contains("<!-- sdd-status")
+}
+
 /// Whether the runs of `workflow` that could have written something at `time` have finished.
 /// Later ones are left out: most are woken by that very write, and will be skipped.
 fn settled(workflow, time) {

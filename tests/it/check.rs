@@ -185,3 +185,38 @@ fn a_fragment_that_no_replay_would_see_is_found() {
     with_filter("'**'").edit(AGENT, "- shared/conventions.md", "- acme/lib/shared/conventions.md@v1");
     finds(&project, &[[AGENT, "acme/lib", "not at hand", "`source`"]]);
 }
+
+#[test]
+fn a_method_is_told_from_a_function_when_its_arguments_are_counted() {
+    let project = sound();
+    let dead =
+        "fn twice(n) { this * n }\nif false {\n3.twice(2);\n3.twice();\nissue.close(1);\nissue.timestamp();\n}\n";
+    project.write(SCRIPT, project.read(SCRIPT) + dead);
+    finds(
+        &project,
+        &[
+            [SCRIPT, "3.twice()", "takes 1", "with 1"],
+            [SCRIPT, "issue.close(1)", "takes 0", "with 0"],
+            [SCRIPT, "issue.timestamp()", "is not a method", "`timestamp()`"],
+        ],
+    );
+}
+
+#[test]
+fn settings_that_would_stop_or_mislead_every_run_are_found() {
+    let prices = "cost:\n  prices:\n    m: { input: PRICE, output: 1, cache_read: 0, cache_write: $0.50 }";
+    for (config, snippet, message, suggestion) in [
+        ("deploy:\n  compile: make", "compile", "nothing compiled", "`mode: locks`"),
+        ("staging:\n  app: no-such-app", "no-such-app", "cannot read the staging app", "name a folder"),
+        ("cost:\n  daily_usd: 10", "daily_usd", "none can start", "raise `daily_usd`"),
+        ("cost:\n  cap_usd: 100", "cap_usd", "none can start", "lower `cap_usd`"),
+        ("staging:\n  variables:\n    PYTHON: 3.10", "3.10", "the number 3.1", "in quotes"),
+        ("cost:\n  runners:\n    ubuntu: -1", "ubuntu", "not an amount of dollars", ""),
+        (&prices.replace("PRICE", ".nan"), ".nan", "not an amount of dollars", ""),
+        (&prices.replace("PRICE", "-3"), "-3", "not an amount of dollars", ""),
+    ] {
+        let project = Project::empty();
+        project.write("spectacles.yml", config);
+        finds(&project, &[["spectacles.yml", snippet, message, suggestion]]);
+    }
+}

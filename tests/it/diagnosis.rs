@@ -85,3 +85,25 @@ fn a_timeout_says_what_still_ran_where_the_time_went_and_how_to_raise_it() {
     assert_eq!(rig.statuses(), ["cancelled"]);
     assert_mentions(&rig.play("unwanted", "--timeout 1m", 1)["failures"][0]["message"], &["Nothing had run for"]);
 }
+
+#[test]
+fn a_run_that_outlives_the_script_is_no_pass_unless_it_is_ignored() {
+    let rig = Rig::with("watch: { poll: 1m }");
+    let script = r#"github::open_issue(#{ title: "endless" }); expect(true, "x");"#;
+    rig.project.write("s.rhai", script);
+    rig.run("run s.rhai").exits(3).says("worker had not finished 15m after the script ended");
+    rig.project.write("s.rhai", format!(r#"pipeline::describe(#{{ ignore: ["worker"] }}); {script}"#));
+    rig.run("run s.rhai").exits(0);
+}
+
+#[test]
+fn trouble_while_tidying_does_not_cost_the_evidence() {
+    for (path, title, flags) in [("/cancel", "endless", "--timeout 2m"), ("/events", "crash", "")] {
+        let rig = Rig::new();
+        rig.trouble(json!({ "path": path, "kind": "server-error", "times": 100 }));
+        let result = rig.play(title, flags, 1);
+        assert_mentions(&result["warnings"], &[path]);
+        assert_mentions(&result["evidence_url"], &["spectacles/failed/"]);
+        assert_eq!(rig.refs("tags").len(), 1);
+    }
+}

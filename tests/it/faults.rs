@@ -55,3 +55,12 @@ fn scenarios_pass_under_harmless_variations() {
         project.run(&format!("run scenarios/{scenario}.rhai {flags}")).exits(0);
     }
 }
+
+#[test]
+fn the_status_comment_does_not_say_why_a_human_is_needed() {
+    let project = Project::with(&["scenarios", "fixtures/sandbox"]);
+    let reason = r#"jobs::hand_off(issue.number, "I cannot write"#;
+    let status = r#"#{ keep_html_comments: true } + jobs::hand_off(issue.number, "<!-- sdd-status -->"#;
+    project.edit("fixtures/sandbox/spec.rhai", reason, status);
+    project.run("run needs-human-handoff").exits(1).says("a comment that says why");
+}

@@ -1,10 +1,15 @@
 //! The GitHub client, against a sandbox in another process that makes trouble.
 
-use axum::body::Bytes;
-use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use std::io::{BufRead, BufReader, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::project::Runnable;
+use crate::relay::Relay;
+use crate::rig::Running;
 use crate::scripted::{OPEN_ISSUE, OPEN_PULL, STAGING, project, requests, staged, trouble};
 use crate::server::Server;
 
@@ -106,26 +111,10 @@ fn a_raw_write_with_a_lost_reply_is_never_sent_again() {
 
 #[test]
 fn pages_are_followed_under_an_enterprise_prefix() {
-    let (server, runtime) = (server(), tokio::runtime::Runtime::new().unwrap());
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let api = format!("http://{}/api/v3", listener.local_addr().unwrap());
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-    let (inner, outer) = (server.url.clone(), api.clone());
-    let forward = move |method: Method, uri: Uri, headers: HeaderMap, body: Bytes| async move {
-        let Some(path) = uri.to_string().strip_prefix("/api/v3").map(str::to_owned) else {
-            return (StatusCode::IM_A_TEAPOT, HeaderMap::new(), Bytes::new());
-        };
-        let reply = client.request(method, format!("{inner}{path}")).headers(headers).body(body).send().await.unwrap();
-        let mut headers = reply.headers().clone();
-        if let Some(link) = headers.get_mut("link") {
-            *link = link.to_str().unwrap().replace(&inner, &outer).parse().unwrap();
-        }
-        (reply.status(), headers, reply.bytes().await.unwrap())
-    };
-    runtime.spawn(axum::serve(listener, axum::Router::new().fallback(forward)).into_future());
-
+    let server = server();
+    let relay = Relay::start(&server, |_, _, _| {});
     let project = project(&format!("{OPEN_ISSUE} {MANY_COMMENTS}"));
-    staged(&project, &server, &format!("--api-url {api}/")).ran().exits(0);
+    staged(&project, &server, &format!("--api-url {}/", relay.api)).ran().exits(0);
 }
 
 #[test]
@@ -142,4 +131,60 @@ fn without_access_or_the_mark_nothing_is_written() {
         assert_eq!(requests(&server, method, "").len(), 0, "{method}");
     }
     assert!(!requests(&server, "GET", STAGING).is_empty());
+}
+
+#[test]
+fn only_a_local_api_takes_a_simulated_clock_and_every_sandbox_is_reported_as_one() {
+    let (server, project) = (server(), project(READ));
+    let secure = server.url.replace("http:", "https:");
+    staged(&project, &server, &format!("--api-url {secure}")).ran().exits(2).says("cannot use a simulated clock");
+
+    let in_real_time = Server::start(&["--no-pipeline", "--real-time"]);
+    let result = project.against(&in_real_time, "run s.rhai --staging sandbox/fresh --json").ran().exits(2).json();
+    assert_eq!(result["target"]["kind"], "sandbox");
+}
+
+#[test]
+fn ctrl_c_ends_the_wait_for_a_clock_that_never_answers() {
+    let (server, project) = (server(), project(READ));
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let flags =
+        format!("staging cleanup --staging sandbox/staging --clock-url http://{}", silent.local_addr().unwrap());
+    let running = Running::start(&mut project.against(&server, &flags));
+    let _connection = silent.accept().unwrap();
+    running.signal(Signal::INT);
+    running.finish().exits(130);
+}
+
+#[test]
+fn a_download_over_the_limit_is_asked_for_once() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let (api, downloads) = (format!("http://{}", listener.local_addr().unwrap()), Arc::new(AtomicUsize::new(0)));
+    let counted = downloads.clone();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let head: Vec<String> =
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let at = "2026-01-01T00:00:00Z";
+            let job = json!({ "id": 1, "name": "agent", "status": "completed", "conclusion": "success" });
+            let body = json!({ "id": 1, "status": "completed", "created_at": at, "updated_at": at, "jobs": [job] })
+                .to_string();
+            let (start, body) = match &head[0] {
+                line if line.contains("/huge") => {
+                    counted.fetch_add(1, Ordering::Relaxed);
+                    (format!("200 OK\r\ncontent-length: {}", 1 << 30), String::new())
+                }
+                line if line.contains("/zip") => ("302 Found\r\nlocation: /huge".to_owned(), String::new()),
+                line if line.contains("/artifacts") => {
+                    ("200 OK".to_owned(), json!({ "artifacts": [{ "id": 1, "name": "agent" }] }).to_string())
+                }
+                _ => ("200 OK".to_owned(), body),
+            };
+            write!(stream, "HTTP/1.1 {start}\r\nconnection: close\r\n\r\n{body}").unwrap();
+        }
+    });
+    let project = project("");
+    let mut cost = project.command(&format!("cost {api}/a/b/actions/runs/1 --api-url {api}"));
+    cost.env("SPECTACLES_TOKEN", "a-test-token").ran().says("over the limit of 512 MiB");
+    assert_eq!(downloads.load(Ordering::Relaxed), 1);
 }

@@ -22,6 +22,7 @@ mod policies;
 mod project;
 mod prompts;
 mod real_engines;
+mod relay;
 mod replay_affected;
 mod replay_demo;
 mod replay_diff;

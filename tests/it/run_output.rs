@@ -59,3 +59,32 @@ fn neither_a_token_nor_a_command_gets_into_the_output() {
         assert!(!said.lines().any(|line| line.trim_start().starts_with("::")), "{said}");
     }
 }
+
+#[test]
+fn a_result_that_could_not_be_saved_is_refused_before_the_run() {
+    let project = project(r#"print("begun"); expect(true, "x");"#);
+    for output in ["wrappers", "s.rhai/result.json"] {
+        let ran = project.run(&format!("run s.rhai -v --output {output}")).exits(2).says("cannot save the result");
+        assert!(!ran.stderr.contains("begun"));
+    }
+}
+
+#[test]
+fn a_folder_of_the_same_name_does_not_hide_a_scenario() {
+    let project = project("");
+    project.write("scenarios/wrappers.rhai", r#"expect(true, "x");"#).run("run wrappers").exits(0);
+}
+
+#[test]
+fn no_part_of_a_configured_secret_survives_a_message_that_is_cut() {
+    let secret = format!("start-of-it-{}", "x".repeat(200));
+    let script = format!(r#"{OPEN_ISSUE} issue.comment("say " + fixture::read("key")); fail(fixture::read("key"));"#);
+    let project = project(&script);
+    project
+        .write("s/key", &secret)
+        .write("spectacles.yml", project.read("spectacles.yml") + "staging: { secrets: [KEY] }");
+    for flags in ["", "--json"] {
+        let ran = project.command(&format!("run s.rhai {flags}")).env("KEY", &secret).ran().exits(1).says("say ***");
+        assert!(!(ran.stdout + &ran.stderr).contains("start-of-it"));
+    }
+}

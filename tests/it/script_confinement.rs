@@ -1,6 +1,7 @@
 //! A script reaches its project, its fixture folder and the staging repository, within limits.
 
 use std::os::unix::fs::symlink;
+use std::path::Path;
 
 use crate::project::Project;
 use crate::scripted::{play_all, project};
@@ -58,4 +59,28 @@ fn sizes_and_depths_are_limited() {
         (r#"eval("1")"#, 2, "eval"),
         (&" ".repeat(5 << 20), 2, "larger than the limit"),
     ]);
+}
+
+#[test]
+fn no_file_of_a_scenario_is_a_symlink_out_of_their_folder() {
+    let own = [("s.rhai", r#"expect(true, "x");"#), ("s/issue.md", "# Private"), ("s/expectations.yml", "timeout: 1m")];
+    for linked in ["s.rhai", "s", "s/issue.md", "s/expectations.yml"] {
+        let project = project("");
+        std::fs::remove_file(project.path("s.rhai")).unwrap();
+        for (file, text) in own {
+            project.write(&format!("scenarios/{file}"), text);
+        }
+        let link = project.path(&format!("scenarios/{linked}"));
+        let move_to = |from: &Path, to: &str| {
+            std::fs::rename(from, project.path(to)).unwrap();
+            let _ = std::fs::remove_file(&link);
+            symlink(project.path(to), &link).unwrap();
+        };
+        move_to(&link, "scenarios/_shared");
+        project.run("run s").exits(0);
+        move_to(&project.path("scenarios/_shared"), "private");
+        for command in ["run s", "run scenarios", "run scenarios/s.rhai", "check"] {
+            project.run(command).exits(2).says("is a symlink that leads out");
+        }
+    }
 }

@@ -46,6 +46,16 @@ fn a_script_cannot_leave_early_or_assert_nothing() {
 }
 
 #[test]
+fn expectations_that_are_never_checked_are_no_pass() {
+    for skipped in ["if false { CHECK }", "return; CHECK", "fixture::expectations();", "let later = || CHECK;"] {
+        let script = skipped.replace("CHECK", "expect(issue, fixture::expectations())");
+        let project = project(&format!(r#"{OPEN_ISSUE} expect(true, "x"); {script}"#));
+        project.write("s/expectations.yml", "terminal_label: done");
+        project.run("run s.rhai").exits(2).says("ended without checking its expectations.yml");
+    }
+}
+
+#[test]
 fn soft_failures_are_all_reported_and_a_hard_one_ends_the_script() {
     let script = r#"soft(|| { expect(false, "one"); expect_ge(1, 2, "two"); fail("three"); expect(false, "four"); });"#;
     let result = project(script).run("run s.rhai --json").exits(1).json();

@@ -39,6 +39,21 @@ fn wrappers_come_from_the_commit_and_are_pinned_to_it() {
 }
 
 #[test]
+fn a_workflow_is_excluded_by_its_whole_name_with_or_without_the_extension() {
+    let rig = rig_with("  exclude: [a.yml, b, c.v2, d.lock.yml]");
+    let names = ["a.yml", "b.yaml", "b.v2.yml", "c.v2.yml", "c.yml", "d.yml"];
+    for name in names {
+        rig.project.write(&format!("wrappers/{name}"), "on: push\n");
+    }
+    rig.project.commit();
+    rig.play("work", "--keep", 0);
+    assert_eq!(
+        names.into_iter().filter(|name| deployed(&rig, name).is_some()).collect::<Vec<_>>(),
+        ["b.v2.yml", "c.yml"]
+    );
+}
+
+#[test]
 fn locks_are_copied_with_their_prompts_and_the_wrappers_call_the_copies() {
     let rig = rig_with("  mode: locks");
     rig.project
@@ -56,7 +71,9 @@ fn locks_are_copied_with_their_prompts_and_the_wrappers_call_the_copies() {
 fn the_compiler_sees_pinned_imports_and_no_secrets() {
     let front = "imports:\n  - sandbox/source/shared/a.md@main\n  - other/repo/b.md@main\n";
     let source = format!("---\n{front}---\n- sandbox/source/prose.md@main\n");
-    let rig = rig_with("  mode: locks\n  compile: cd .github/workflows && { env; cat worker.md; } > worker.lock.yml");
+    let rig = rig_with(
+        "  mode: locks\n  compile: cd .github/workflows && { env; cat worker.md; } > worker.lock.yml && truncate -s 40M ../../tool",
+    );
     let sha = rig.project.write(".github/workflows/worker.md", &source).commit();
     rig.command(&format!("run {} --keep", rig.script("work", ""))).env("MODEL_KEY", "hunter2").ran().exits(0);
 
@@ -73,6 +90,7 @@ fn a_deployment_that_would_not_test_the_commit_is_refused_before_any_write() {
         ("  mode: locks\n  compile: echo bad frontmatter; false", WRAPPER, "", "bad frontmatter"),
         ("  compile: 'true'", WRAPPER, "", "needs `mode: locks`"),
         ("  exclude: ['*']", WRAPPER, "", "no workflow to deploy"),
+        ("", "jobs:\n  work:\n    uses: ./.github/workflows/worker.lock.yml\n", "", "which is not deployed"),
         ("", &old_name, "", "add that name to `source`"),
         ("", WRAPPER, "--ref no-such-branch", "no-such-branch"),
     ] {

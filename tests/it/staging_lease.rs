@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::project::Runnable;
-use crate::rig::{Rig, Running, assert_mentions, column};
+use crate::rig::{REPO, Rig, Running, assert_mentions, column};
 
 fn job(name: &str) -> [(&str, &str); 5] {
     [
@@ -62,6 +62,29 @@ fn a_live_run_renews_its_lease_and_others_respect_it() {
     rival.finish().exits(3).says("for endless");
     assert!(!running.has_ended());
     assert_eq!(rig.statuses(), ["in_progress"]);
+}
+
+#[test]
+fn a_repository_that_loses_its_mark_during_the_wait_is_left_alone() {
+    let rig = Rig::new();
+    kill(&rig, rig.start_endless(&[]));
+    let looks = || crate::scripted::requests(&rig.server, "GET", "/lease.json").len();
+    let before = looks();
+    rig.hold_until(|| true);
+    let waiting = Running::start(&mut rig.command(&format!("run {}", rig.script("work", ""))));
+    rig.hold_until(|| looks() > before);
+    rig.server.write("PUT", &format!("{REPO}/topics"), json!({ "names": [] }));
+    let writes = rig.writes();
+    rig.release_clock();
+
+    waiting.finish().exits(2).says("is not marked");
+    assert_eq!(rig.writes(), writes);
+}
+
+#[test]
+fn cleanup_names_every_repository_that_it_could_not_clean() {
+    let ran = Rig::new().run("staging cleanup --staging sandbox/fresh,sandbox/absent,sandbox/staging").exits(2);
+    ran.says("sandbox/fresh is not marked").says("sandbox/absent does not exist").says("sandbox/staging ");
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! `staging setup` and `staging doctor`, and the guards on everything destructive.
 
+use axum::http::StatusCode;
 use serde_json::json;
 
 use crate::project::Runnable;
+use crate::relay::Relay;
 use crate::rig::{Rig, column};
 
 const NEEDS: &str = "  labels: [todo, 'kind: bug']\n  variables: {FIXED: 7, REGION: }\n  secrets: [API_KEY]";
@@ -95,6 +97,24 @@ fn an_unfit_token_is_named_and_spends_nothing() {
     rig.run(&format!("{run} --staging sandbox/absent")).exits(2).says("does not exist");
     rig.configure(NEEDS);
     rig.run(&run).exits(2).says("lacks the labels todo, kind: bug").says("staging setup");
+    assert_eq!(rig.writes(), [""; 0]);
+}
+
+#[test]
+fn a_ruleset_an_empty_repository_and_issues_switched_off_are_gaps() {
+    let rig = Rig::new();
+    let relay = Relay::start(&rig.server, |path, status, body| match path {
+        "/repos/sandbox/staging" => body["has_issues"] = json!(false),
+        _ if path.contains("/rules/") => *body = json!([{ "type": "non_fast_forward" }, { "type": "code_quality" }]),
+        _ if path.ends_with("/heads/main") => {
+            (*status, *body) = (StatusCode::CONFLICT, json!({ "message": "Git Repository is empty." }));
+        }
+        _ => {}
+    });
+    for command in ["staging doctor".to_owned(), format!("run {}", rig.script("work", ""))] {
+        let ran = rig.run(&format!("{command} --api-url {}", relay.api)).exits(2);
+        ran.says("issues are switched off").says("is empty").says("a ruleset applies non_fast_forward to main");
+    }
     assert_eq!(rig.writes(), [""; 0]);
 }
 

@@ -54,8 +54,6 @@ fn failure(failure: &Failure) -> Value {
 
 /// The line, cut around the word at the column.
 fn call(at: &Location) -> Value {
-    let start = at.text.char_indices().nth(at.column.saturating_sub(1)).map_or(at.text.len(), |(start, _)| start);
-    let (before, rest) = at.text.split_at(start);
-    let (word, after) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()));
+    let (before, word, after) = (&at.text[..at.word().start], &at.text[at.word()], &at.text[at.word().end..]);
     json!({ "file": at.file, "line": at.line, "before": before.trim_start(), "word": word, "after": after })
 }

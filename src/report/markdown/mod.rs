@@ -79,7 +79,7 @@ pub fn code(outside: &str) -> String {
 
 /// Outside text as a fenced block that it cannot close.
 pub fn fence(language: &str, outside: &str) -> String {
-    let inside = defused(&crate::text::truncate(&secret::mask(outside.trim_end()), MAX_FENCE_CHARACTERS));
+    let inside = defused(&crate::text::truncate(outside.trim_end(), MAX_FENCE_CHARACTERS));
     let ticks = "`".repeat((longest_ticks(&inside) + 1).max(3));
     format!("{ticks}{language}\n{inside}\n{ticks}")
 }
