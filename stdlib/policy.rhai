@@ -69,15 +69,19 @@ private fn compare_bodies(baseline, candidate, rules) {
     // Comments and PR descriptions have no fixed headings, but other workflows parse a new issue's.
     let issues = [baseline, candidate].map(|output| output.texts("create_issue", "body"));
     if !issues[0].is_empty() && !issues[1].is_empty() {
-        found += diff::sets("heading", "a new issue", "has the section", diff::headings(issues[0]), diff::headings(issues[1]));
+        let sections = issues.map(|bodies| bodies.map(|body| diff::headings(body)));
+        found += diff::each("heading", "a new issue", "has the section", sections[0], sections[1]);
     }
     let patterns = [rules.sentinels];
     if baseline.is_sanitised == candidate.is_sanitised { patterns.push(rules.html_sentinels); }
     for pattern in patterns {
-        let before = diff::ids(baseline.texts("*", "body"), pattern);
-        found += diff::sets("sentinel", "the agent", "writes the marker", before, diff::ids(candidate.texts("*", "body"), pattern));
+        found += diff::each("sentinel", "the agent", "writes the marker", markers(baseline, pattern), markers(candidate, pattern));
     }
     found
+}
+
+private fn markers(output, pattern) {
+    output.texts("*", "body").map(|body| diff::ids(body, pattern))
 }
 
 private fn compare_documents(kind, before, after, rules) {

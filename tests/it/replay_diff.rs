@@ -174,3 +174,28 @@ fn bad_input_is_refused_with_the_cause() {
         project.run(&format!("replay diff old {folder}")).exits(2).says(cause);
     }
 }
+
+#[test]
+fn one_new_issue_of_several_that_loses_a_section_or_a_marker_is_named() {
+    let task = "## Task\n[sdd-task] <!-- bot:task -->";
+    let with = |bodies: &[&str]| {
+        let project = Project::empty();
+        for (side, bodies) in [("old", &["## Unit", task, task][..]), ("new", bodies)] {
+            let calls = bodies.iter().map(|body| format!("{}\n", json!({ "type": "create_issue", "body": body })));
+            project.write(&format!("{side}/{CALLS}"), calls.collect::<String>());
+        }
+        project
+    };
+    let lost = "heading removed Task|sentinel removed sdd-task|sentinel removed bot:task";
+    for (bodies, expected) in [
+        (&[task, "## Unit", task][..], ""),
+        (&["## Unit", task, "Task"], lost),
+        (&["## Unit", &format!("{task}\n\n{task}"), "Task"], lost),
+        (&["## Unit", task], "output removed create_issue"),
+        (&["## Unit", task, task, task], "output added create_issue"),
+        (&["## Unit", task, "Task", "Task"], &format!("output added create_issue|{lost}")),
+    ] {
+        assert_eq!(found(&with(bodies), ""), expected, "{bodies:?}");
+    }
+    with(&["## Unit", task, ""]).run("replay diff old new").says("section \"Task\" in 1 of 3 cases, not 2 of 3");
+}
