@@ -95,7 +95,9 @@ private fn compare_documents(kind, before, after, rules) {
     if !before.is_new && !after.is_new {
         return diff::counts("heading", `the edit of ${owner}`, "adds the section", edited(before, "added"), edited(after, "added"))
             + diff::counts("heading", `the edit of ${owner}`, "removes the section", edited(before, "removed"), edited(after, "removed"))
-            + compare_ids(`the edit of ${owner}`, kind, before, after, rules);
+            + compare_ids(`the edit of ${owner}`, kind, before, after, rules)
+            + compare_edited_markers(`the edit of ${owner}`, before, after, rules.sentinels)
+            + compare_edited_markers(`the edit of ${owner}`, before, after, rules.html_sentinels);
     }
     let found = diff::sections(owner, before, after)
         + compare_ids(owner, kind, before, after, rules)
@@ -113,11 +115,18 @@ private fn compare_ids(owner, kind, before, after, rules) {
     if before.is_new || after.is_new {
         return diff::sets("requirement", owner, "has the requirement", diff::ids(before, pattern), diff::ids(after, pattern));
     }
-    let dropped = [before, after].map(|document| {
-        let net = diff::sets("", "", "", diff::ids(document.removed_text, pattern), diff::ids(document, pattern));
-        net.filter(|found| found.change == "removed").map(|found| found.subject)
-    });
-    diff::sets("requirement", owner, "drops the requirement", dropped[0], dropped[1])
+    diff::sets("requirement", owner, "drops the requirement", edited_ids(before, pattern, "removed"), edited_ids(after, pattern, "removed"))
+}
+
+private fn compare_edited_markers(owner, before, after, pattern) {
+    diff::sets("sentinel", owner, "adds the marker", edited_ids(before, pattern, "added"), edited_ids(after, pattern, "added"))
+        + diff::sets("sentinel", owner, "drops the marker", edited_ids(before, pattern, "removed"), edited_ids(after, pattern, "removed"))
+}
+
+/// The matches of `pattern` that an edit adds or removes for good, and does not only move.
+private fn edited_ids(document, pattern, change) {
+    let net = diff::sets("", "", "", diff::ids(document.removed_text, pattern), diff::ids(document, pattern));
+    net.filter(|found| found.change == change).map(|found| found.subject)
 }
 
 /// The headings that an edit adds or removes for good, and does not only move or reword.

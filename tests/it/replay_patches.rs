@@ -126,3 +126,22 @@ fn a_new_document_is_paired_with_a_new_one() {
     }
     assert_eq!(found(&project, ""), "");
 }
+
+#[test]
+fn edits_are_compared_by_the_markers_they_add_and_drop() {
+    let project = repository();
+    commit(project.write("notes.md", "<!-- bot:kept --> One.\n"), "notes");
+    project.git(&["tag", "--force", "base"]);
+    commit(project.write("notes.md", "<!-- bot:kept --> Two.\n[sdd-spec:done]\n"), "revise");
+    export(&project, "old");
+    for (text, expected) in [
+        ("<!-- bot:kept --> One.\nSee [sdd-spec:done] here.\n", ""),
+        ("<!-- bot:kept --> Two.\n", "sentinel removed sdd-spec:done"),
+        ("Two.\n[sdd-spec:done]\n", "sentinel added bot:kept"),
+    ] {
+        commit(project.write("notes.md", text), "revise");
+        export(&project, "new");
+        assert_eq!(found(&project, ""), expected);
+    }
+    project.run("replay diff old new").says("the edit of notes.md now drops the marker \"bot:kept\"");
+}
