@@ -78,11 +78,11 @@ pub fn headings(document: &str) -> Vec<Heading> {
     headings
 }
 
-/// The headings without the document's title, which is free text.
+/// The headings without the document's title, which is free text. An H1 below another heading is a section.
 pub fn section_headings(document: &str) -> Vec<Heading> {
     let mut headings = headings(document);
-    if let Some(title) = headings.iter().position(|heading| heading.level == 1) {
-        headings.remove(title);
+    if headings.first().is_some_and(|first| first.level == 1) {
+        headings.remove(0);
     }
     headings
 }

@@ -64,6 +64,10 @@ fn each_structural_change_is_named() {
     ] {
         assert_eq!(found(twins().edit(&format!("new/{path}"), from, to), ""), expected);
     }
+    assert_eq!(
+        found(twins().edit(&format!("old/{CALLS}"), "## Task", "## Task\\n# Proof"), ""),
+        "heading removed Proof"
+    );
     assert_eq!(found(twins().write("new/files/src/a.rs", ""), ""), "file added src/a.rs");
     assert_eq!(found(twins().write("old/files/docs/specs/02/b.md", ""), ""), "file removed docs/specs/02/b.md");
     twins().edit("new/commits.txt", "it", &"x".repeat(72)).run("replay diff old new").says("longer than 72");
