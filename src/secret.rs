@@ -22,8 +22,15 @@ static SPELLINGS: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
 /// Credentials that we were never told about, but that say what they are.
 static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"gh[pousr]_[A-Za-z0-9][A-Za-z0-9_.-]{19,}|github_pat_[A-Za-z0-9_]{20,}|sk-ant-[A-Za-z0-9_-]{16,}")
-        .expect("the pattern is valid")
+    let shapes = [
+        r"(?-u:\b)(?:gh[pousr]_[A-Za-z0-9][A-Za-z0-9_.-]{19,}|sk-ant-[A-Za-z0-9_-]{16,})",
+        // A prefix also ends words, as in `walkthroughs_`. But a token can follow a letter, as in `\n` or `%3A`,
+        // so there the rest has to look like one.
+        r"gh[pousr]_(?:[A-Za-z0-9]{20}|[0-9]+_eyJ)[A-Za-z0-9_.-]*",
+        r"sk-ant-(?:[A-Za-z0-9]{16}|[a-z]+[0-9]{2}-)[A-Za-z0-9_-]*",
+        r"github_pat_[A-Za-z0-9_]{20,}",
+    ];
+    Regex::new(&shapes.join("|")).expect("the pattern is valid")
 });
 
 /// Reads a secret from the environment and masks it from then on. Blank counts as unset.
@@ -79,6 +86,16 @@ pub fn mask(text: &str) -> String {
         done = done.max(range.end);
     }
     masked + &text[done..]
+}
+
+/// The same for a file that need not be UTF-8. Its other bytes stay as they are.
+pub fn mask_bytes(bytes: &[u8]) -> Vec<u8> {
+    let mut masked = Vec::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        masked.extend(mask(chunk.valid()).bytes());
+        masked.extend(chunk.invalid());
+    }
+    masked
 }
 
 /// Writes a document as indented JSON, with every string in it masked.

@@ -160,3 +160,20 @@ fn a_log_that_shows_failure_is_refused() {
     project.write("run/safeoutputs.jsonl", COMMENT);
     record(&project).exits(0);
 }
+
+#[test]
+fn credentials_are_masked_wherever_they_stand_and_words_are_not() {
+    let project = project();
+    upload(&project, "run", "sdd-spec", &lines(&[init(), ending("success", false)]));
+    let random = "Zq7".repeat(12);
+    let tokens = ["ghp_", "ghs_12_eyJ", "github_pat_1_", "sk-ant-api03-a_"].map(|prefix| format!("{prefix}{random}"));
+    let file = |tokens: [&str; 4]| {
+        let places = tokens.map(|token| format!("{token} \\n{token} %3A{token} KEY_{token}\n")).concat();
+        let words = "walkthroughs_for_the_new_contributors.md task-ant-colony-optimisation\n";
+        [b"caf\xe9 ", words.as_bytes(), places.as_bytes(), b"\xff"].concat()
+    };
+    project.write("run/agent/latin1.txt", file(tokens.each_ref().map(String::as_str)));
+    record(&project).exits(0);
+    let stored = std::fs::read(project.path(&format!("{CASE}/input/extra/agent/latin1.txt"))).unwrap();
+    assert_eq!(stored.escape_ascii().to_string(), file(["***"; 4]).escape_ascii().to_string());
+}
