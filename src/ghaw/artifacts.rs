@@ -22,6 +22,11 @@ pub fn split_name(artifact: &str) -> (&str, &str) {
     }
 }
 
+/// A file's name, which stays the same where versions of gh-aw move it between folders.
+pub fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// Visits the files of a zipped artifact, as `NAME/PATH`. Nothing is written to disk.
 pub fn visit_zip(name: &str, zip: File, visit: &mut Visitor) -> io::Result<()> {
     let refuse = |reason: String| io::Error::other(format!("the artifact {name} {reason}"));

@@ -1,6 +1,7 @@
 //! What gh-aw writes: workflow sources, prompts, artifacts and transcripts. No network.
 
 pub mod artifacts;
+pub mod context;
 pub mod lock;
 pub mod output;
 pub mod prompt;
@@ -17,3 +18,13 @@ pub const DETECTION_JOB: &str = "detection";
 pub const GATE_JOB: &str = "pre_activation";
 
 pub const WORKFLOWS_FOLDER: &str = ".github/workflows";
+/// Where a run's files are on a runner, and where steps leave files for the agent.
+pub const RUN_FOLDER: &str = "/tmp/gh-aw";
+
+/// The engine of a workflow that names none.
+pub const DEFAULT_ENGINE: &str = "copilot";
+
+/// Whether `model` is a model's name, and not one of the words that leave the choice to the engine.
+pub fn names_a_model(model: &str) -> bool {
+    !["", "agent", "auto", usage::UNKNOWN_MODEL].contains(&model.trim())
+}

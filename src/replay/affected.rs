@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use crate::ghaw::DEFAULT_ENGINE;
 use crate::ghaw::prompt::{Error, Part, Resolver, Workflow, significant_lines};
 use crate::project::{Replay, RepoName, Revision};
-
-const DEFAULT_ENGINE: &str = "copilot";
 
 /// Frontmatter that changes what an agent does, though not what it is told.
 const REMARKS: [(&str, &[&str]); 3] = [

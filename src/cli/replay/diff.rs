@@ -74,7 +74,7 @@ pub fn main(args: &Args, project: &Project) -> Outcome {
 }
 
 fn missing_commits((output, folder): (&Output, &PathBuf)) -> Option<String> {
-    let call = output.types().find(|kind| ["create_pull_request", "push_to_pull_request_branch"].contains(kind))?;
+    let call = output.types().find(|kind| ghaw::output::carries_commits(kind))?;
     let is_missing = output.files.is_empty() && output.commits.is_empty();
     is_missing.then(|| format!("the files of {call}, as {} has no patch or bundle", folder.display()))
 }

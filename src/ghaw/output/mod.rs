@@ -7,12 +7,11 @@ mod stored;
 
 use std::io;
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 pub use stored::to_tree;
 
+use super::artifacts::name_of;
+use super::context::trigger;
 use crate::diff::Output;
 use crate::project::files::{self, Tree};
 use crate::text;
@@ -20,10 +19,6 @@ use crate::text;
 pub const CALLS_FILE: &str = "safeoutputs.jsonl";
 const SANITISED_FILE: &str = "agent_output.json";
 const MAX_FILE_BYTES: u64 = 32 << 20;
-
-static TRIGGER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^[ \t]*- \*\*(?:issue|pull-request)-number\*\*: #([0-9]+)").expect("the pattern is valid")
-});
 
 /// Whether a file of an artifact is part of the agent's output.
 pub fn is_part(path: &str) -> bool {
@@ -96,18 +91,14 @@ pub fn read(tree: &Tree, raw: bool, checkout: &Path) -> Result<Output, String> {
     Ok(output)
 }
 
-/// The issue or pull request that a prompt's built-in context names.
-pub fn trigger(prompt: &str) -> Option<u64> {
-    TRIGGER.captures(prompt)?[1].parse().ok()
+/// Whether a safe output of this type comes with the agent's commits.
+pub fn carries_commits(kind: &str) -> bool {
+    ["create_pull_request", "push_to_pull_request_branch"].contains(&kind)
 }
 
 fn named(tree: &Tree, wanted: fn(&str) -> bool) -> impl Iterator<Item = (&str, &[u8])> {
     let found = tree.iter().filter(move |(path, _)| !stored::is_part(path) && wanted(name_of(path)));
     found.map(|(path, file)| (path.as_str(), file.bytes.as_slice()))
-}
-
-fn name_of(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn is_commits(name: &str, ending: &str) -> bool {

@@ -7,7 +7,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Error;
-use crate::ghaw::{artifacts, output};
+use crate::ghaw::artifacts::{self, name_of};
+use crate::ghaw::output;
 use crate::github::Repo;
 use crate::project::files::{File, Tree};
 use crate::text;
@@ -143,8 +144,4 @@ impl Upload {
     fn is_scratch(&self, path: &str) -> bool {
         path.starts_with(SCRATCH) && !self.files.contains_key(&format!("{SCRATCH}{LOG}"))
     }
-}
-
-fn name_of(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

@@ -10,11 +10,12 @@ use serde_json::Value;
 use super::Error;
 use super::artifacts::{GATEWAY_LOG, LOG, Upload};
 use super::gateway::Gateway;
-use super::transcript::{PREPARED, Transcript};
+use super::transcript::Transcript;
 use crate::cost::Prices;
 use crate::diff::Output;
 use crate::ghaw::output::{self, CALLS_FILE};
 use crate::ghaw::usage::{self, Pass};
+use crate::ghaw::{RUN_FOLDER, names_a_model};
 use crate::project::files::{self, File};
 use crate::replay::fixture::Input;
 use crate::replay::fixture::input::RecordedCall;
@@ -24,11 +25,9 @@ use crate::yaml::Scalar;
 /// Its calls are the output, and a replay serves them itself.
 const OUTPUT_SERVER: &str = "safeoutputs";
 const MAX_PREPARED_BYTES: usize = 1 << 20;
-/// What gh-aw writes when the engine picks the model, and the usage reader when no log names it.
-const NO_MODEL: [&str; 4] = ["", "agent", "auto", "unknown"];
 
 static PREPARED_FILE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&format!(r"(?-u){PREPARED}([\w./-]+\.\w+)")).expect("the pattern is valid"));
+    LazyLock::new(|| Regex::new(&format!(r"(?-u){RUN_FOLDER}/([\w./-]+\.\w+)")).expect("the pattern is valid"));
 
 pub struct Logs<'a> {
     upload: &'a Upload,
@@ -66,7 +65,7 @@ impl<'a> Logs<'a> {
 
         let (about, info, transcript) = (&mut input.about, self.upload.info(), &self.transcript);
         let models = [transcript.model.clone(), busiest, info.model];
-        about.model = models.into_iter().flatten().find(|model| !NO_MODEL.contains(&model.as_str()));
+        about.model = models.into_iter().flatten().find(|model| names_a_model(model));
         about.usd = usd.filter(|usd| *usd > 0.0).map(|usd| (usd * 1e4).round() / 1e4);
         about.engine = info.engine_id.or(transcript.claude_version.as_ref().map(|_| "claude".to_owned()));
         about.engine_version = transcript.claude_version.clone().or(info.agent_version).map(Scalar);
@@ -134,7 +133,7 @@ impl<'a> Logs<'a> {
             }
         }
         wanted.retain(|path| !input.extra.contains_key(*path) && !self.transcript.wrote(path));
-        input.about.not_captured.extend(wanted.into_iter().map(|path| format!("the file {PREPARED}{path}")));
+        input.about.not_captured.extend(wanted.into_iter().map(|path| format!("the file {RUN_FOLDER}/{path}")));
     }
 
     pub fn output(&self, checkout: &Path, not_captured: &mut Vec<String>) -> Result<Output, Error> {
@@ -153,8 +152,7 @@ impl<'a> Logs<'a> {
         if output.is_sanitised {
             not_captured.push("the output as the agent wrote it, before gh-aw sanitised it".to_owned());
         }
-        let has_commits =
-            output.types().any(|kind| ["create_pull_request", "push_to_pull_request_branch"].contains(&kind));
+        let has_commits = output.types().any(output::carries_commits);
         if has_commits && output.commits.is_empty() {
             not_captured.push("the agent's commits: there is no patch or bundle".to_owned());
         }

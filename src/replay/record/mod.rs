@@ -15,23 +15,12 @@ use super::fixture::Input;
 use crate::cost::Prices;
 use crate::diff::Output;
 use crate::ghaw::prompt::Workflow;
-use crate::ghaw::{lock, output};
+use crate::ghaw::{context, lock};
 use crate::github::{self, Client, Repo, Run};
 use crate::project::{Project, RepoName};
 use crate::yaml::Scalar;
 use artifacts::Upload;
 use logs::Logs;
-
-/// The expressions whose values gh-aw's preamble lists, with the key of each.
-const CONTEXT: [(&str, &str); 7] = [
-    ("github.actor", "actor"),
-    ("github.repository", "repository"),
-    ("github.workspace", "workspace"),
-    ("github.event.issue.number", "issue-number"),
-    ("github.event.pull_request.number", "pull-request-number"),
-    ("github.event.comment.id", "comment-id"),
-    ("github.run_id", "workflow-run-id"),
-];
 
 pub struct Agent<'a> {
     pub name: &'a str,
@@ -99,7 +88,7 @@ pub fn record(project: &Project, agent: &Agent, source: Source) -> Result<Record
     about.description = run.map(|id| format!("Recorded from run {id}."));
     about.agent = Some(agent.name.to_owned());
     about.repository = repository.map(|name| name.to_string());
-    about.trigger = output::trigger(&sent);
+    about.trigger = context::trigger(&sent);
     about.commit = upload.info().sha;
     about.not_captured.extend(preamble.is_empty().then(|| "gh-aw's preamble".to_owned()));
     let output = logs.output(&project.root, &mut about.not_captured)?;
@@ -131,28 +120,21 @@ fn origin(upload: &Upload, client: Option<&Rc<Client>>) -> Result<Result<(Repo, 
 
 fn identity(upload: &Upload) -> (Option<RepoName>, Option<u64>) {
     let (info, sent) = (upload.info(), upload.prompt().unwrap_or_default());
-    let name = info.repository.as_deref().or(context(&sent, "repository")).and_then(|name| name.parse().ok());
-    (name, info.run_id.or_else(|| context(&sent, "workflow-run-id")?.parse().ok()))
+    let name = info.repository.as_deref().or(context::REPOSITORY.value_in(&sent)).and_then(|name| name.parse().ok());
+    (name, info.run_id.or_else(|| context::RUN_ID.value_in(&sent)?.parse().ok()))
 }
 
 /// Returns whether the source still gives the recorded text.
 fn recover_expressions(source: &str, authored: &str, preamble: &str, input: &mut Input) -> bool {
     let mut found = align::align(source, authored);
     // These are kept even if unused, since the edit under test may be the first to use one.
-    for (expression, key) in CONTEXT {
-        if let Some(value) = context(preamble, key) {
-            found.values.entry(expression.to_owned()).or_insert_with(|| value.to_owned());
+    for entry in context::ENTRIES {
+        if let Some(value) = entry.value_in(preamble) {
+            found.values.entry(entry.expression.to_owned()).or_insert_with(|| value.to_owned());
         }
     }
     let unknown = found.unknown.iter().filter(|name| !found.values.contains_key(*name));
     input.about.not_captured.extend(unknown.map(|name| format!("the value of `{name}`")));
     input.about.expressions = found.values.into_iter().map(|(name, value)| (name, Some(Scalar(value)))).collect();
     found.matches
-}
-
-/// A value in the preamble's `<github-context>` block.
-fn context<'a>(preamble: &'a str, key: &str) -> Option<&'a str> {
-    let label = format!("- **{key}**:");
-    let value = preamble.lines().find_map(|line| line.trim().strip_prefix(&label))?;
-    Some(value.trim().trim_start_matches('#')).filter(|value| !value.is_empty())
 }

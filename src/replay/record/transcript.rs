@@ -5,11 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::ghaw::records;
+use crate::ghaw::{RUN_FOLDER, records};
 use crate::replay::fixture::input::RecordedCall;
 
-/// Where steps leave files for the agent.
-pub const PREPARED: &str = "/tmp/gh-aw/";
 const EXIT_LINE: &str = "Process exiting with code: ";
 /// Claude Code logs a pointer in place of a result that is too large.
 const POINTERS: [&str; 2] = ["<persisted-output>", "Error: result ("];
@@ -23,7 +21,7 @@ pub struct Transcript {
     /// Why the last attempt did not succeed.
     pub failure: Option<String>,
     pub calls: Vec<RecordedCall>,
-    /// The files under `PREPARED` that the agent read whole before it wrote to them.
+    /// The files under `RUN_FOLDER` that the agent read whole before it wrote to them.
     pub read: BTreeMap<String, String>,
     /// The paths and shell commands that it wrote with.
     writes: Vec<String>,
@@ -104,9 +102,9 @@ impl Transcript {
         transcript
     }
 
-    /// Whether the agent itself seems to have written `path`, which is under `PREPARED`.
+    /// Whether the agent itself seems to have written `path`, which is under `RUN_FOLDER`.
     pub fn wrote(&self, path: &str) -> bool {
-        let full = format!("{PREPARED}{path}");
+        let full = format!("{RUN_FOLDER}/{path}");
         let is_target = |before: &str| {
             let before = before.trim_end_matches([' ', '"', '\'']);
             before.is_empty() || before.ends_with('>') || before.ends_with("tee")
@@ -170,11 +168,11 @@ impl Transcript {
             _ => None,
         };
         if let Some((path, content)) = read.filter(|_| !is_error)
-            && let Some(path) = path.trim_matches(['"', '\'']).strip_prefix(PREPARED)
+            && let Some(path) = path.trim_matches(['"', '\'']).strip_prefix(&format!("{RUN_FOLDER}/"))
             && !self.wrote(path)
         {
             self.read.entry(path.to_owned()).or_insert_with(|| content.to_owned());
-        } else if ["Bash", "Write"].contains(&name) && subject.contains(PREPARED) {
+        } else if ["Bash", "Write"].contains(&name) && subject.contains(RUN_FOLDER) {
             self.writes.push(subject.to_owned());
         }
     }

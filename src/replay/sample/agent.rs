@@ -8,10 +8,8 @@ use serde_json::Value;
 
 use super::expression;
 use crate::ghaw::prompt::Workflow;
+use crate::ghaw::{DEFAULT_ENGINE, names_a_model};
 use crate::replay::fixture::{self, Input};
-
-/// What gh-aw uses when a workflow names no engine.
-const DEFAULT_ENGINE: &str = "copilot";
 
 /// gh-aw offers these to every agent that does not turn them off.
 const STANDING_OUTPUTS: [&str; 4] = ["noop", "missing_tool", "missing_data", "report_incomplete"];
@@ -89,8 +87,7 @@ impl Agent {
         let pinned = self.pinned_model.as_ref().map(|model| expression::fill(model, input));
         let is_same_engine = input.about.engine.as_ref().is_none_or(|engine| engine.eq_ignore_ascii_case(&self.engine));
         let recorded = input.about.model.clone().filter(|_| is_same_engine);
-        // gh-aw writes these words where the engine is left to choose.
-        pinned.into_iter().chain(recorded).find(|model| !["", "agent", "auto"].contains(&model.trim()))
+        pinned.into_iter().chain(recorded).find(|model| names_a_model(model))
     }
 
     /// A hash of everything but the model that can change the output.

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::scratch::RUN_FOLDER;
 use super::{Agent, expression};
+use crate::ghaw::{RUN_FOLDER, context};
 use crate::replay::fixture::Input;
 
 const CONDITION: &str = r"((?:\$\{\{[^\n]*?\}\}|[^}\n])*)";
@@ -61,18 +61,9 @@ fn chosen_branch<'a>(condition: &str, body: &'a str, input: &Input) -> &'a str {
 
 /// For a case that has none recorded. Only the layout of the context block is gh-aw's.
 fn default_preamble(agent: &Agent, input: &Input) -> String {
-    let context = [
-        ("actor", "", "github.actor"),
-        ("repository", "", "github.repository"),
-        ("workspace", "", "github.workspace"),
-        ("issue-number", "#", "github.event.issue.number"),
-        ("pull-request-number", "#", "github.event.pull_request.number"),
-        ("comment-id", "", "github.event.comment.id"),
-        ("workflow-run-id", "", "github.run_id"),
-    ];
-    let context = context.into_iter().filter_map(|(key, mark, name)| {
-        let value = expression::value(name, input);
-        (!value.is_empty()).then(|| format!("- **{key}**: {mark}{value}\n"))
+    let context = context::ENTRIES.into_iter().filter_map(|entry| {
+        let value = expression::value(entry.expression, input);
+        (!value.is_empty()).then(|| entry.line(&value))
     });
     let context: String = context.collect();
     let tools = agent.outputs.keys().map(String::as_str).collect::<Vec<_>>().join(", ");

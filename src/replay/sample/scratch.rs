@@ -9,11 +9,9 @@ use std::{env, fs, io};
 use regex::{Captures, Regex};
 use tempfile::TempDir;
 
+use crate::ghaw::{RUN_FOLDER, context};
 use crate::project::files;
 use crate::replay::fixture::Input;
-
-/// Where gh-aw keeps a run's files on a runner.
-pub const RUN_FOLDER: &str = "/tmp/gh-aw";
 
 const GIT_CONFIG: &str = "\
 [user]
@@ -38,9 +36,9 @@ pub struct Scratch {
 
 /// Where the repository was checked out when the baseline was made.
 pub fn recorded_workspace(input: &Input) -> String {
-    let mut lines = input.preamble.iter().flat_map(|preamble| preamble.lines());
-    let stated = lines.find_map(|line| line.trim().strip_prefix("- **workspace**:")).map(str::trim);
-    let recorded = input.about.expressions.get("github.workspace").and_then(|path| Some(path.as_ref()?.0.as_str()));
+    let stated = input.preamble.as_deref().and_then(|preamble| context::WORKSPACE.value_in(preamble));
+    let recorded =
+        input.about.expressions.get(context::WORKSPACE.expression).and_then(|path| Some(path.as_ref()?.0.as_str()));
     let name = input.about.repository.as_deref().and_then(|name| name.rsplit('/').next()).unwrap_or("repository");
     let known = stated.or(recorded).map(|path| path.trim_end_matches('/')).filter(|path| path.starts_with('/'));
     known.map_or_else(|| format!("/home/runner/work/{name}/{name}"), str::to_owned)

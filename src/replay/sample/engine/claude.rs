@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::proxy::{API_KEY, BASE_URL, OAUTH_TOKEN, PLACEHOLDER, Upstream};
 use super::{Job, Ran, installed};
+use crate::ghaw::output::carries_commits;
 use crate::replay::sample::process;
 
 const NAME: &str = "Claude Code";
@@ -80,8 +81,7 @@ fn allowed_tools(job: &Job) -> Vec<String> {
     tools.extend(agent.may_fetch.then(|| "WebFetch".to_owned()));
     tools.extend(agent.may_search.then(|| "WebSearch".to_owned()));
     let Some(commands) = &agent.commands else { return [tools, vec!["Bash".to_owned()]].concat() };
-    let commits =
-        ["create_pull_request", "push_to_pull_request_branch"].iter().any(|it| agent.outputs.contains_key(*it));
+    let commits = agent.outputs.keys().any(|kind| carries_commits(kind));
     let basic = BASIC_COMMANDS.split(' ').chain(commits.then_some("git"));
     tools.extend(basic.map(|command| format!("Bash({command}:*)")));
     tools.extend(commands.iter().map(|command| format!("Bash({command})")));

@@ -5,7 +5,7 @@
 use serde_json::{Value, json};
 
 use super::{Arguments, Reply};
-use crate::ghaw::output::CALLS_FILE;
+use crate::ghaw::output::{CALLS_FILE, carries_commits};
 use crate::project::files::{File, Tree};
 use crate::replay::sample::workspace::Workspace;
 use crate::secret;
@@ -22,7 +22,7 @@ impl Requests {
         let (mut call, mut reply) = (Value::from(arguments.clone()), json!({"result": "success"}));
         call["type"] = kind.into();
         match kind {
-            "create_pull_request" | "push_to_pull_request_branch" => {
+            _ if carries_commits(kind) => {
                 let (branch, patch) = commits(kind, &call, workspace)?;
                 reply["patch"] = json!({"size": patch.len(), "lines": patch.lines().count()});
                 call["branch"] = branch.clone().into();
