@@ -3,6 +3,7 @@
 pub mod artifacts;
 pub mod context;
 pub mod lock;
+pub mod outcome;
 pub mod output;
 pub mod prompt;
 #[cfg(test)]

@@ -143,7 +143,17 @@ fn each_agent_of_a_run_gets_its_own_artifacts() {
 #[test]
 fn a_log_that_shows_failure_is_refused() {
     let project = project();
+    let stopped = |reason: &str| json!({ "type": "result", "subtype": "success", "stop_reason": reason });
+    let (copilot, codex) = (json!({ "type": "user.message" }), json!({ "type": "thread.started" }));
+    let exited = |code: u8| json!({ "type": "result", "exitCode": code });
+    let copilot_error = lines(&[copilot.clone(), json!({ "type": "session.error" }), exited(0)]);
+    let codex_error = lines(&[codex.clone(), json!({ "type": "turn.failed" })]);
     for log in [
+        lines(&[init(), stopped("max_tokens")]),
+        lines(&[init(), stopped("refusal")]),
+        lines(&[copilot.clone(), exited(1)]),
+        copilot_error.clone(),
+        codex_error.clone(),
         lines(&[init()]),
         lines(&[init(), ending("success", true)]),
         lines(&[init(), ending("error_max_turns", true)]),
@@ -159,6 +169,13 @@ fn a_log_that_shows_failure_is_refused() {
     assert!(!project.path(CASE).exists());
     project.write("run/safeoutputs.jsonl", COMMENT);
     record(&project).exits(0);
+    for retried in [
+        copilot_error + &lines(&[copilot, exited(0)]),
+        codex_error + &lines(&[codex, json!({ "type": "turn.completed" })]),
+    ] {
+        upload(&project, "run", "sdd-spec", &retried);
+        record(&project).exits(0);
+    }
 }
 
 #[test]

@@ -38,8 +38,8 @@ pub struct Logs<'a> {
 impl<'a> Logs<'a> {
     pub fn read(upload: &'a Upload) -> Result<Self, Error> {
         let transcript = Transcript::read(upload.file(LOG).unwrap_or_default());
-        match &transcript.failure {
-            Some(reason) => Err(Error::failed(reason)),
+        match transcript.failure() {
+            Some(reason) => Err(Error::failed(&reason)),
             None => {
                 Ok(Self { upload, transcript, gateway: Gateway::read(upload.file(GATEWAY_LOG).unwrap_or_default()) })
             }
@@ -63,13 +63,13 @@ impl<'a> Logs<'a> {
         let busiest = used().max_by_key(|usage| usage.tokens.total()).map(|usage| usage.model.clone());
         let usd: Option<f64> = used().map(|usage| Some(prices.of_usage(usage)?.0)).sum();
 
-        let (about, info, transcript) = (&mut input.about, self.upload.info(), &self.transcript);
-        let models = [transcript.model.clone(), busiest, info.model];
+        let (about, info, outcome) = (&mut input.about, self.upload.info(), &self.transcript.outcome);
+        let models = [outcome.model.clone(), busiest, info.model];
         about.model = models.into_iter().flatten().find(|model| names_a_model(model));
         about.usd = usd.filter(|usd| *usd > 0.0).map(|usd| (usd * 1e4).round() / 1e4);
-        about.engine = info.engine_id.or(transcript.claude_version.as_ref().map(|_| "claude".to_owned()));
-        about.engine_version = transcript.claude_version.clone().or(info.agent_version).map(Scalar);
-        about.synthetic = transcript.is_simulated;
+        about.engine = info.engine_id.or(outcome.claude_version.as_ref().map(|_| "claude".to_owned()));
+        about.engine_version = outcome.claude_version.clone().or(info.agent_version).map(Scalar);
+        about.synthetic = self.transcript.is_simulated;
         let lacking = [
             (self.upload.file(LOG).is_none(), "how the engine ended: there is no log"),
             (about.model.is_none(), "the model that ran"),
@@ -77,10 +77,10 @@ impl<'a> Logs<'a> {
             (about.usd.is_none(), "the run's cost"),
         ];
         about.not_captured.extend(lacking.into_iter().filter(|(lacks, _)| *lacks).map(|(_, what)| what.to_owned()));
-        let failed = transcript.failed_servers.iter();
+        let failed = outcome.servers.iter().filter(|(_, status)| *status == "failed");
         about
             .not_captured
-            .extend(failed.map(|name| format!("the MCP server `{name}`, which failed to start in the run")));
+            .extend(failed.map(|(name, _)| format!("the MCP server `{name}`, which failed to start in the run")));
     }
 
     /// The engine's log has what the model saw. The gateway's is masked, but has calls made through the shell too.
@@ -108,7 +108,7 @@ impl<'a> Logs<'a> {
         let lacking = [
             (input.tools.is_empty(), "the tools' schemas".to_owned()),
             (
-                self.upload.file(GATEWAY_LOG).is_none() && self.transcript.claude_version.is_none(),
+                self.upload.file(GATEWAY_LOG).is_none() && self.transcript.outcome.claude_version.is_none(),
                 "the tool calls".to_owned(),
             ),
             (

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::ghaw::outcome::{self, Outcome};
 use crate::ghaw::{RUN_FOLDER, records};
 use crate::replay::fixture::input::RecordedCall;
+use crate::{secret, text};
 
 const EXIT_LINE: &str = "Process exiting with code: ";
 /// Claude Code logs a pointer in place of a result that is too large.
@@ -14,12 +16,11 @@ const POINTERS: [&str; 2] = ["<persisted-output>", "Error: result ("];
 
 #[derive(Default)]
 pub struct Transcript {
-    pub model: Option<String>,
-    pub claude_version: Option<String>,
+    /// Of the last attempt.
+    pub outcome: Outcome,
     pub is_simulated: bool,
-    pub failed_servers: Vec<String>,
-    /// Why the last attempt did not succeed.
-    pub failure: Option<String>,
+    has_started: bool,
+    exit_code: Option<i32>,
     pub calls: Vec<RecordedCall>,
     /// The files under `RUN_FOLDER` that the agent read whole before it wrote to them.
     pub read: BTreeMap<String, String>,
@@ -31,7 +32,6 @@ pub struct Transcript {
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Record {
-    System(Init),
     Assistant {
         message: Message,
     },
@@ -40,28 +40,6 @@ enum Record {
         #[serde(default)]
         tool_use_result: Value,
     },
-    Result {
-        subtype: String,
-        #[serde(default)]
-        is_error: bool,
-        result: Option<String>,
-    },
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Init {
-    subtype: String,
-    model: Option<String>,
-    claude_code_version: Option<String>,
-    mcp_servers: Vec<Server>,
-    simulated: bool,
-}
-
-#[derive(Deserialize)]
-struct Server {
-    name: String,
-    status: String,
 }
 
 #[derive(Deserialize)]
@@ -90,16 +68,23 @@ enum Block {
 
 impl Transcript {
     pub fn read(mut log: &[u8]) -> Self {
-        let (mut transcript, mut exit_code) = (Self::default(), None);
+        let mut transcript = Self::default();
         // Reading from memory cannot fail.
         let _ = records::lines(&mut log, |line| match line.trim().strip_prefix(EXIT_LINE) {
-            Some(code) => exit_code = code.parse::<i32>().ok(),
+            Some(code) => transcript.exit_code = code.parse().ok(),
             None => records::parse(line).into_iter().for_each(|record| transcript.note(record)),
         });
-        if let Some(code) = exit_code.filter(|code| *code != 0) {
-            transcript.failure.get_or_insert(format!("its engine exited with code {code}"));
-        }
         transcript
+    }
+
+    /// Why the last attempt did not succeed.
+    pub fn failure(&self) -> Option<String> {
+        match (&self.outcome.failure, self.exit_code) {
+            (Some(reason), _) => Some(text::truncate(&secret::mask(reason), 200)),
+            _ if self.has_started && !self.outcome.has_result => Some("its engine stopped without a result".to_owned()),
+            (_, Some(code)) if code != 0 => Some(format!("its engine exited with code {code}")),
+            _ => None,
+        }
     }
 
     /// Whether the agent itself seems to have written `path`, which is under `RUN_FOLDER`.
@@ -112,22 +97,14 @@ impl Transcript {
         self.writes.iter().any(|write| write.match_indices(&full).any(|(at, _)| is_target(&write[..at])))
     }
 
-    fn note(&mut self, record: Record) {
+    fn note(&mut self, record: Value) {
+        if outcome::starts_attempt(&record) {
+            (self.has_started, self.outcome.has_result, self.outcome.failure) = (true, false, None);
+            self.is_simulated = record["simulated"] == true;
+        }
+        self.outcome.note(&record);
+        let Ok(record) = serde_json::from_value(record) else { return };
         match record {
-            Record::System(init) if init.subtype == "init" => {
-                (self.model, self.claude_version, self.is_simulated) =
-                    (init.model, init.claude_code_version, init.simulated);
-                let failed = init.mcp_servers.into_iter().filter(|server| server.status == "failed");
-                self.failed_servers = failed.map(|server| server.name).collect();
-                self.failure = Some("its engine stopped without a result".to_owned());
-            }
-            Record::System(_) => {}
-            // An API error has the subtype `success`.
-            Record::Result { subtype, is_error, result } => {
-                self.failure = (is_error || subtype != "success").then(|| {
-                    format!("its engine ended with: {}", crate::text::truncate(&result.unwrap_or(subtype), 200))
-                });
-            }
             Record::Assistant { message } => {
                 for block in message.content {
                     if let Block::ToolUse { id, name, input } = block {

@@ -109,14 +109,14 @@ impl Job<'_> {
         };
         let silent = match end {
             End::Exited(code @ 1..) => Some(format!("{name} exited with code {code}")),
-            _ if needs_result && !transcript.has_result => Some(format!("{name} ended without a result")),
+            _ if needs_result && !transcript.outcome.has_result => Some(format!("{name} ended without a result")),
             _ => None,
         };
         let problem = (self.cut_short(end))
             .or_else(|| transcript.problem().map(|problem| format!("{name}: {problem}")))
             .or_else(|| Some([silent?, last_words(&text::read(&errors).unwrap_or_default())].concat()));
-        let Transcript { usage, model, version, misses, .. } = transcript;
-        Ok(Ran { problem, usage, model, version, misses })
+        let Transcript { outcome, usage, misses } = transcript;
+        Ok(Ran { problem, usage, model: outcome.model, version: outcome.claude_version, misses })
     }
 }
 
