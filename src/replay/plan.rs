@@ -1,5 +1,7 @@
 //! Chooses the cases to replay, and checks them before anything is spent.
 
+use std::collections::BTreeSet;
+
 use super::affected::{Affected, Change};
 use super::fixture::{self, Case};
 use super::policy::Policy;
@@ -66,6 +68,16 @@ impl Plan {
         }
         problems.dedup_by(|a, b| a.to_string() == b.to_string());
         if problems.is_empty() { Ok(plan) } else { Err(problems) }
+    }
+
+    /// Leaves out the jobs that are `settled`, and lists an agent that has no other with `reason`.
+    pub fn skip(&mut self, settled: impl Fn(&Job) -> bool, reason: &str) {
+        let pairs = self.jobs.drain(..).zip(self.policies.drain(..));
+        let (skipped, kept): (Vec<_>, Vec<_>) = pairs.partition(|(job, _)| settled(job));
+        (self.jobs, self.policies) = kept.into_iter().unzip();
+        let mut agents: BTreeSet<String> = skipped.into_iter().map(|(job, _)| job.name).collect();
+        agents.retain(|agent| self.jobs.iter().all(|job| job.name != *agent));
+        self.not_replayed.extend(agents.into_iter().map(|agent| NotReplayed { agent, reason: reason.to_owned() }));
     }
 
     fn jobs_of(

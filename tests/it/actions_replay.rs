@@ -217,3 +217,35 @@ fn an_engine_error_or_a_lost_job_fails_the_check() {
     hub.comment("writer", number, "/replay").were(&[PLAN, "prompt-replay/replay!", "prompt-replay/post!"]);
     assert_has(&report_text(&hub, number), &["no verdict", "left no result"]);
 }
+
+#[test]
+fn an_accept_does_not_speak_for_a_case_that_was_not_replayed() {
+    let (hub, dear) = (hub(), CASE.replace("feature", "dear"));
+    hub.origin.program("cp").args(["-r", CASE, &dear]).ran().exits(0);
+    hub.origin.edit(&format!("{dear}/input/case.yml"), "usd: 0.05", "usd: 4");
+    hub.origin.edit(&format!("{dear}/input/thread.yml"), "title: ", "title: Again ");
+    hub.origin.write("spectacles.yml", hub.origin.read("spectacles.yml") + "  budget_usd: 2\n");
+    hub.commit();
+    hub.branch("edit").edit(PROMPT, CONSTRAINT, "");
+    let (number, _) = hub.open_pull("edit");
+    assert_has(&report_text(&hub, number), &["before its case dear"]);
+    hub.comment("writer", number, "/accept-replay").were(&[COMMAND]);
+    hub.pull();
+
+    hub.pull_event(number, "synchronize").were(&[PLAN, "prompt-replay/replay", "prompt-replay/post!", REJECTION]);
+    assert_has(&report_text(&hub, number), &["before its case dear"]);
+}
+
+#[test]
+fn an_accept_holds_for_every_agent_that_shares_the_case() {
+    let (hub, twin) = (hub(), PROMPT.replace("sdd-spec", "twin"));
+    hub.origin.write(&twin, hub.origin.read(PROMPT) + "You are the twin.\n");
+    hub.origin.write("spectacles.yml", hub.origin.read("spectacles.yml") + "  sets: {sdd-spec: [twin]}\n");
+    hub.commit();
+    hub.branch("edit").edit(PROMPT, CONSTRAINT, "").edit(&twin, CONSTRAINT, "");
+    let (number, _) = hub.open_pull("edit");
+    hub.comment("writer", number, "/accept-replay").were(&[COMMAND]);
+    hub.pull();
+    hub.pull_event(number, "synchronize").were(&[PLAN, REJECTION]);
+    assert_has(&report_text(&hub, number), &["`twin` was not replayed: this prompt was accepted"]);
+}

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::{ARTIFACT, Shown, WORKFLOW, decisions, named, reject};
+use super::{ARTIFACT, Shown, WORKFLOW, case_key, decisions, named, reject};
 use crate::actions::command::Command;
 use crate::actions::sticky::State;
 use crate::actions::{Error, Job, Result, setup};
@@ -47,7 +47,7 @@ pub fn accept(job: &Job, proposal: &Proposal, command: &Command) -> Result<()> {
     let was_rejected = !decisions.rejected.is_empty();
     for candidate in &candidates {
         decisions.rejected.remove(&candidate.agent);
-        decisions.accepted.insert(candidate.agent.clone(), candidate.prompt_hash.clone());
+        decisions.accepted.insert(case_key(&candidate.agent, &candidate.case), candidate.prompt_hash.clone());
     }
     // A push by the workflow's own token starts no run, so nothing else would judge the new commit.
     if was_rejected {

@@ -44,8 +44,12 @@ struct Plan {
     budget_usd: f64,
 }
 
-/// Prompt hashes, by agent.
+/// Prompt hashes, by agent or by `case_key`.
 type Prompts = BTreeMap<String, String>;
+
+fn case_key(agent: &str, case: &str) -> String {
+    format!("{agent}/{case}")
+}
 
 /// What the replay comment showed. Only these candidates can be accepted.
 #[derive(Default, Serialize, Deserialize)]
@@ -63,6 +67,7 @@ struct Shown {
 /// What reviewers have decided. The newest comment that carries it is the one in force.
 #[derive(Default, Serialize, Deserialize)]
 struct Decisions {
+    /// By case, since one that failed or was not funded has had no review.
     accepted: Prompts,
     rejected: Prompts,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Plan, REPLAY, Shown, decisions, named, open_proposal, prompt_hash};
+use super::{Plan, REPLAY, Shown, case_key, decisions, named, open_proposal};
 use crate::actions::command::Command;
 use crate::actions::sticky::State;
 use crate::actions::{Error, Job, Result, problems, setup};
@@ -10,8 +10,9 @@ use crate::ghaw::prompt::Resolver;
 use crate::github::Proposal;
 use crate::project::Revision;
 use crate::replay::affected::{self, Affected, Change};
+use crate::replay::fixture;
 use crate::replay::plan::{self, Selection};
-use crate::replay::result::{NotReplayed, ReplayResult, Target};
+use crate::replay::result::{ReplayResult, Target};
 use crate::replay::review::Reviewed;
 use crate::report::markdown::{self, code, text};
 
@@ -58,9 +59,8 @@ fn decide(job: &Job, proposal: &Proposal, command: Option<&Command>) -> Result<(
     let Order { head, mut cases, affected, .. } = order_of(job, &plan)?;
 
     if command.is_none() && proposal.is_from_fork() {
-        let agents: BTreeSet<String> = cases.jobs.drain(..).map(|case| case.name).collect();
         let reason = format!("not run, since a fork gets no model key. A writer can comment /replay sha={}", plan.head);
-        cases.not_replayed.extend(agents.into_iter().map(|agent| NotReplayed { agent, reason: reason.clone() }));
+        cases.skip(|_| true, &reason);
     }
     if !cases.jobs.is_empty() {
         let engines: BTreeSet<&str> =
@@ -100,19 +100,15 @@ fn decide(job: &Job, proposal: &Proposal, command: Option<&Command>) -> Result<(
 fn order_of(job: &Job, plan: &Plan) -> Result<Order> {
     let (config, sources) = (&job.project.config.replay, job.project.source_names());
     let (base, head) = (Revision::Commit(job.commit(&plan.base)?), Revision::Commit(job.commit(&plan.head)?));
-    let mut affected = affected::compare(&base, &head, config, &sources).map_err(setup)?;
-    let mut accepted = Vec::new();
-    for (agent, hash) in plan.accepted.iter().filter(|(agent, _)| !plan.is_forced && affected.changed.contains(agent)) {
-        if prompt_hash(job, &head, agent)?.as_ref() == Some(hash) {
-            accepted.push(NotReplayed { agent: agent.clone(), reason: "this prompt was accepted".to_owned() });
-        }
-    }
-    affected.changed.retain(|agent| accepted.iter().all(|skip| skip.agent != *agent));
-
+    let affected = affected::compare(&base, &head, config, &sources).map_err(setup)?;
     let selection =
         if plan.agents.is_empty() { Selection::Affected(&affected) } else { Selection::Named(&plan.agents) };
     let reviewed = Reviewed { revision: &head, config, sources: &sources, checkout: &job.project.root };
     let mut cases = plan::Plan::new(&reviewed, &selection, None).map_err(problems)?;
-    cases.not_replayed.extend(accepted);
+    // A case that serves several agents keeps the prompt of only one, so its files cannot tell for the others.
+    let is_accepted = |case: &plan::Job| {
+        plan.accepted.get(&case_key(&case.name, &case.case.name)) == Some(&fixture::prompt_hash(&case.prompt))
+    };
+    cases.skip(|case| !plan.is_forced && is_accepted(case), "this prompt was accepted");
     Ok(Order { head, cases, budget_usd: plan.budget_usd, affected })
 }

@@ -1,6 +1,6 @@
 //! `/reject-replay`: marks a pull request for as long as it holds the rejected prompt.
 
-use super::{Decisions, STATUS, Shown, decisions, named, prompt_hash};
+use super::{Decisions, STATUS, Shown, case_key, decisions, named, prompt_hash};
 use crate::actions::command::Command;
 use crate::actions::sticky::State;
 use crate::actions::{Error, Job, Result, setup};
@@ -31,7 +31,7 @@ pub fn reject(job: &Job, proposal: &Proposal, command: &Command) -> Result<()> {
     let reviewed = Reviewed { revision: &head, config, sources: &sources, checkout: &job.project.root };
     let (mut decisions, mut files) = (decisions(job, proposal.number)?, Vec::new());
     for agent in &agents {
-        decisions.accepted.remove(agent);
+        decisions.accepted.retain(|case, _| !case.starts_with(&case_key(agent, "")));
         decisions.rejected.extend(prompt_hash(job, &head, agent)?.map(|hash| (agent.clone(), hash)));
         files.extend(reviewed.edited_files(agent, &base));
     }
