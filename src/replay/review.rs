@@ -4,9 +4,11 @@ use std::path::Path;
 
 use super::candidate::Candidate;
 use super::fixture::{self, Case};
+use super::policy;
 use crate::ghaw::prompt::Resolver;
 use crate::project::files::Tree;
 use crate::project::{Replay, RepoName, Revision};
+use crate::text;
 
 /// A case's folder as it is and as it is to be.
 pub struct Promotion {
@@ -59,6 +61,25 @@ impl Reviewed<'_> {
         paths.retain(|path| self.revision.text(path).ok() != base.text(path).ok());
         paths.sort();
         paths.dedup();
+        paths
+    }
+
+    /// The files of the cases that have taken the prompt of `agent` for their baseline since `base`, without their
+    /// policies. A case that is newer than `base` has no earlier baseline to go back to.
+    pub fn accepted_files(&self, agent: &str, base: &Revision) -> Vec<String> {
+        let Ok(workflow) = self.resolver().resolve(agent) else { return Vec::new() };
+        let has_prompt = |files: &Tree| {
+            let locked = files.get(fixture::PROMPT_FILE)?;
+            Some(fixture::prompt_hash(&text::decode(&locked.bytes)) == fixture::prompt_hash(&workflow.prompt))
+        };
+        let mut paths = Vec::new();
+        for folder in fixture::case_folders(self.revision, self.config, self.config.set_of(agent)).unwrap_or_default() {
+            let [old, new] = [base, self.revision].map(|revision| revision.tree(&folder).unwrap_or_default());
+            if (has_prompt(&old), has_prompt(&new)) == (Some(false), Some(true)) {
+                let changed = old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path));
+                paths.extend(changed.filter(|path| *path != policy::FILE).map(|path| format!("{folder}/{path}")));
+            }
+        }
         paths
     }
 }

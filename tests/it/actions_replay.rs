@@ -48,6 +48,12 @@ fn assert_accept_refused(hub: &Hub, number: u64, reason: &str) {
     assert_eq!(hub.tip("edit"), before);
 }
 
+/// Runs the command that a rejection's reply shows.
+fn revert(hub: &Hub, reply: &str) {
+    let command = reply.split_once("```sh\n").unwrap().1.split_once("\n```").unwrap().0;
+    hub.origin.program("sh").args(["-c", command]).ran().exits(0);
+}
+
 /// The pull request's labels, and the state of its head's statuses.
 fn mark(hub: &Hub, number: u64) -> Vec<String> {
     let statuses = &hub.get(&format!("/commits/{}/status", hub.tip("edit")))["statuses"];
@@ -128,8 +134,7 @@ fn a_rejection_outlasts_an_unrelated_push_and_its_revert_command_clears_it() {
     assert!(jobs.job("rejection").passed);
     assert_eq!(mark(&hub, number), ["replay-rejected", "failure"]);
 
-    let revert = reply.split_once("```sh\n").unwrap().1.split_once("\n```").unwrap().0;
-    hub.origin.program("sh").args(["-c", revert]).ran().exits(0);
+    revert(&hub, &reply);
     hub.push(number).were(&[REJECTION]);
     assert_eq!(mark(&hub, number), ["success"]);
     assert_has(&hub.last_reply(number), &["no rejected prompt"]);
@@ -248,4 +253,16 @@ fn an_accept_holds_for_every_agent_that_shares_the_case() {
     hub.pull();
     hub.pull_event(number, "synchronize").were(&[PLAN, REJECTION]);
     assert_has(&report_text(&hub, number), &["`twin` was not replayed: this prompt was accepted"]);
+}
+
+#[test]
+fn the_revert_command_also_takes_back_an_accepted_baseline() {
+    let (hub, number, _) = edited("edit");
+    hub.comment("writer", number, "/accept-replay").were(&[COMMAND]);
+    hub.pull();
+    hub.origin.write(&format!("{CASE}/output/files/extra.md"), "Only in the new baseline.\n");
+    hub.commit();
+    hub.comment("writer", number, "/reject-replay").were(&[COMMAND]);
+    revert(&hub, &hub.last_reply(number));
+    assert_eq!(hub.origin.git(&["diff", "--name-only", "main"]), "");
 }

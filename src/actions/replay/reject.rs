@@ -34,6 +34,7 @@ pub fn reject(job: &Job, proposal: &Proposal, command: &Command) -> Result<()> {
         decisions.accepted.retain(|case, _| !case.starts_with(&case_key(agent, "")));
         decisions.rejected.extend(prompt_hash(job, &head, agent)?.map(|hash| (agent.clone(), hash)));
         files.extend(reviewed.edited_files(agent, &base));
+        files.extend(reviewed.accepted_files(agent, &base));
     }
     files.sort();
     files.dedup();
