@@ -51,6 +51,8 @@ jobs:
     # On the job and after the gate, so that only another replay can take a waiting one's place.
     concurrency:
       group: prompt-replay-${{ needs.plan.outputs.number }}
+    outputs:
+      started: ${{ steps.replay.outputs.started }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -68,7 +70,8 @@ jobs:
           path: .spectacles/cache
           key: replay-${{ needs.plan.outputs.number }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: replay-${{ needs.plan.outputs.number }}-
-      - run: exec spectacles actions replay-run replay-result
+      - id: replay
+        run: exec spectacles actions replay-run replay-result
         env:
           GITHUB_TOKEN: ${{ github.token }}
           SPECTACLES_PLAN: ${{ needs.plan.outputs.plan }}
@@ -114,3 +117,4 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
           SPECTACLES_PLAN: ${{ needs.plan.outputs.plan }}
+          SPECTACLES_STARTED: ${{ needs.replay.outputs.started }}

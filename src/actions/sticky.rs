@@ -52,4 +52,14 @@ impl Job {
             .find_map(Result::transpose)
             .transpose()
     }
+
+    /// Replaces the state in that comment, and leaves its text.
+    pub(super) fn restate<S: State>(&self, thread: u64, state: &S) -> Result<()> {
+        let Some((id, _)) = self.sticky::<S>(thread)? else { return Ok(()) };
+        let Some(comment) = self.repo.comments(thread)?.into_iter().find(|comment| comment.id == id) else {
+            return Ok(());
+        };
+        let text = comment.body.split_once('\n').unwrap_or_default().1;
+        Ok(self.repo.edit_comment(id, &format!("{}{text}", state.marker()))?)
+    }
 }

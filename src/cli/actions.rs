@@ -77,7 +77,9 @@ fn step(command: &Command, context: &Context) -> Outcome {
         Command::ReplayPlan => replay::plan(&job)?,
         Command::ReplayRun { folder } => return run_replay(&job, folder, context),
         Command::ReplayPost { folder } => {
-            let result = replay::post(&job, folder)?.ok_or_else(|| no_verdict("the replay left no result"))?;
+            let has_started = variable("SPECTACLES_STARTED").is_some();
+            let result =
+                replay::post(&job, folder, has_started)?.ok_or_else(|| no_verdict("the replay left no result"))?;
             output::out(&report::replay_terminal::summary(&result));
             return Ok(Exit::of_replay(&result, false));
         }
@@ -114,7 +116,7 @@ fn is_disabled() -> bool {
 
 /// The job that posts takes the replay's status, so this one fails only if it has no result to hand over.
 fn run_replay(job: &Job, folder: &Path, context: &Context) -> Outcome {
-    let order = replay::order(job)?;
+    let order = replay::start(job)?;
     let candidates = folder.join(candidate::FOLDER);
     let (result, signal) =
         Sampling::within(order.budget_usd).run(order.cases, &order.head, &job.project, &candidates, context)?;

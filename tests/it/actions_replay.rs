@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::hub::{Hub, Jobs, REPO, assert_has};
+use crate::hub::{Hub, Jobs, REPO, SOURCE, assert_has};
 use crate::project::{Project, Runnable};
 use crate::rig::column;
 use crate::server::Server;
@@ -265,4 +265,51 @@ fn the_revert_command_also_takes_back_an_accepted_baseline() {
     hub.comment("writer", number, "/reject-replay").were(&[COMMAND]);
     revert(&hub, &hub.last_reply(number));
     assert_eq!(hub.origin.git(&["diff", "--name-only", "main"]), "");
+}
+
+fn spent(hub: &Hub, number: u64) -> f64 {
+    let text = report_text(hub, number);
+    text.split_once("\"spent_usd\":").unwrap().1.split('}').next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn a_job_without_a_result_is_charged_only_if_it_had_started() {
+    let mut hub = hub();
+    // The engine's supervisor is the child of the step.
+    let engine = "engines: {fatal: {command: 'kill -9 $(cut -d\" \" -f4 /proc/$PPID/stat)'}}";
+    hub.origin.edit("spectacles.yml", "sandbox: true", engine);
+    hub.origin.edit(PROMPT, "engine: claude", "engine: fatal");
+    hub.commit();
+    hub.branch("edit").edit(PROMPT, CONSTRAINT, "");
+    hub.lost_step = Some("replay-run");
+    let (number, _) = hub.open_pull("edit");
+    assert_eq!(spent(&hub, number), 0.0);
+
+    hub.lost_step = None;
+    hub.push(number).were(&[PLAN, "prompt-replay/replay!", "prompt-replay/post!", REJECTION]);
+    assert_eq!(spent(&hub, number), 10.0);
+}
+
+#[test]
+fn a_run_that_was_overtaken_leaves_the_report_and_adds_its_cost() {
+    let (hub, number, jobs) = edited("edit");
+    hub.origin.edit(PROMPT, "Include a section \"Goals\".\n", "");
+    hub.push(number);
+    let below_marker = || report_text(&hub, number).split_once('\n').unwrap().1.to_owned();
+    let (text, before) = (below_marker(), spent(&hub, number));
+
+    // The first push's last job, as if it had only now got its turn.
+    let mut post = hub.origin.write("event.json", "{}").against(&hub.server, "actions replay-post nothing");
+    post.env("GITHUB_TOKEN", hub.server.token("actions")).envs([
+        ("GITHUB_REPOSITORY", SOURCE),
+        ("GITHUB_SERVER_URL", &hub.server.url),
+        ("GITHUB_EVENT_NAME", "pull_request"),
+        ("GITHUB_EVENT_PATH", "event.json"),
+        ("GITHUB_STEP_SUMMARY", "summary"),
+        ("GITHUB_RUN_ID", "1"),
+        ("SPECTACLES_PLAN", jobs.job("plan").outputs["plan"].as_str().unwrap()),
+        ("SPECTACLES_STARTED", "true"),
+    ]);
+    post.ran().exits(3);
+    assert_eq!((below_marker(), (spent(&hub, number) - before).round()), (text, 10.0));
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use plan::{order, plan};
+pub use plan::{plan, start};
 pub use post::post;
 
 use super::command::Command;

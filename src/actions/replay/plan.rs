@@ -35,9 +35,11 @@ pub fn plan(job: &Job) -> Result<()> {
     decide(job, &job.proposal()?.ok_or_else(|| setup("the event is not about a pull request"))?, None)
 }
 
-/// The order that the workflow's first job gave.
-pub fn order(job: &Job) -> Result<Order> {
-    order_of(job, &job.plan()?)
+/// Takes up the order that the workflow's first job gave. From here on, the job may have spent its budget.
+pub fn start(job: &Job) -> Result<Order> {
+    let order = order_of(job, &job.plan()?)?;
+    job.output("started", &true)?;
+    Ok(order)
 }
 
 fn decide(job: &Job, proposal: &Proposal, command: Option<&Command>) -> Result<()> {

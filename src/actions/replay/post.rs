@@ -11,7 +11,8 @@ use crate::replay::{candidate, fixture};
 use crate::report::markdown::{self, Document};
 
 /// Reports the result in `folder`, and gives it if there is one.
-pub fn post(job: &Job, folder: &Path) -> Result<Option<ReplayResult>> {
+/// A job that was cancelled in the queue, or could not install its engine, has not started.
+pub fn post(job: &Job, folder: &Path, has_started: bool) -> Result<Option<ReplayResult>> {
     let plan: Plan = job.plan()?;
     let result = json::load::<ReplayResult>(&folder.join("replay.json"))
         .ok()
@@ -21,7 +22,7 @@ pub fn post(job: &Job, folder: &Path) -> Result<Option<ReplayResult>> {
     // What is not known to have been saved counts as spent.
     let spent_usd = match &result {
         Some(result) => result.cost.usd.filter(|_| result.cost.complete).unwrap_or(plan.budget_usd),
-        None if problem.is_some() => 0.0,
+        None if problem.is_some() || !has_started => 0.0,
         None => plan.budget_usd,
     };
     let spent_usd = spent_usd.max(0.0) + before.as_ref().map_or(0.0, |before| before.spent_usd);
@@ -51,8 +52,11 @@ pub fn post(job: &Job, folder: &Path) -> Result<Option<ReplayResult>> {
     }
     // A slow run must not write over the report of a newer commit.
     let head = job.repo.proposal(plan.number)?.head.sha;
-    let is_overtaken = head != plan.head && before.is_some_and(|before| before.head == head);
-    job.say((!is_overtaken).then_some(plan.number), comment, &shown.marker(), document.add(job.run_link()))?;
+    let newer = before.filter(|before| head != plan.head && before.head == head);
+    job.say(newer.is_none().then_some(plan.number), comment, &shown.marker(), document.add(job.run_link()))?;
+    if let Some(newer) = newer {
+        job.restate(plan.number, &Shown { spent_usd, ..newer })?;
+    }
     Ok(result)
 }
 
