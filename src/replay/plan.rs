@@ -1,6 +1,7 @@
 //! Chooses the cases to replay, and checks them before anything is spent.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use super::affected::{Affected, Change};
 use super::fixture::{self, Case};
@@ -68,6 +69,21 @@ impl Plan {
         }
         problems.dedup_by(|a, b| a.to_string() == b.to_string());
         if problems.is_empty() { Ok(plan) } else { Err(problems) }
+    }
+
+    /// Has `provide` find or fetch each commit that stands for a case's files.
+    pub fn require_commits<T, E: Display>(&self, provide: impl Fn(&str) -> Result<T, E>) -> Result<(), String> {
+        for case in self.jobs.iter().map(|job| &job.case) {
+            let Some(commit) = case.input.needed_commit() else { continue };
+            provide(commit).map_err(|error| {
+                format!(
+                    "{} has no files in input/workspace/, and its commit {commit} is not in this checkout; \
+                     fetch that commit, or put the files there ({error})",
+                    case.folder
+                )
+            })?;
+        }
+        Ok(())
     }
 
     /// Leaves out the jobs that are `settled`, and lists an agent that has no other with `reason`.

@@ -313,3 +313,20 @@ fn a_run_that_was_overtaken_leaves_the_report_and_adds_its_cost() {
     post.ran().exits(3);
     assert_eq!((below_marker(), (spent(&hub, number) - before).round()), (text, 10.0));
 }
+
+#[test]
+fn a_case_that_names_a_commit_gets_it_fetched_or_stops_the_plan() {
+    let (hub, about) = (hub(), format!("{CASE}/input/case.yml"));
+    let commit = hub.tip("main");
+    hub.origin.git(&["rm", "-r", "--quiet", "--ignore-unmatch", &format!("{CASE}/input/workspace")]);
+    hub.origin.write(&about, format!("{}commit: '{commit}'\n", hub.origin.read(&about)));
+    hub.commit();
+    hub.branch("edit").edit(PROMPT, CONSTRAINT, "");
+    let (number, jobs) = hub.open_pull("edit");
+    jobs.were(&REPLAYED);
+    assert_has(&report_text(&hub, number), &["the output changed"]);
+
+    hub.origin.edit(&about, &commit, &"ab".repeat(20));
+    let jobs = hub.push(number).were(&["prompt-replay/plan!", REJECTION]);
+    assert_has(&jobs.job("plan").log, &[CASE, "is not in this checkout"]);
+}

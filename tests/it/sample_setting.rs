@@ -86,7 +86,8 @@ fn a_case_without_files_takes_its_commit_from_the_checkout() {
     assert_eq!(trial.read("seen"), format!("then\n{commit}\n"));
 
     trial.input("case.yml", &format!("{CASE_FILE}commit: {}\n", "ab".repeat(20)));
-    assert_eq!(assert_error(trial.replay().ran(), "is not in this checkout")["usd"], 0.0);
+    let ran = trial.replay().ran().exits(2).says("is not in this checkout");
+    assert!(!ran.stderr.contains("running sample"));
 }
 
 #[test]

@@ -112,5 +112,6 @@ fn order_of(job: &Job, plan: &Plan) -> Result<Order> {
         plan.accepted.get(&case_key(&case.name, &case.case.name)) == Some(&fixture::prompt_hash(&case.prompt))
     };
     cases.skip(|case| !plan.is_forced && is_accepted(case), "this prompt was accepted");
+    cases.require_commits(|sha| job.commit(sha)).map_err(setup)?;
     Ok(Order { head, cases, budget_usd: plan.budget_usd, affected })
 }

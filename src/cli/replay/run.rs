@@ -6,6 +6,7 @@ use super::sampling::Sampling;
 use super::{Sources, affected};
 use crate::cli::exit::{Error, Exit, Outcome, no_verdict, usage};
 use crate::cli::{Context, output, results};
+use crate::project::git::Git;
 use crate::project::{Project, Revision};
 use crate::replay::candidate;
 use crate::replay::plan::{Plan, Selection};
@@ -66,6 +67,7 @@ pub fn main(args: &Args, project: &Project, context: &Context) -> Outcome {
     let reviewed =
         Reviewed { revision: &head, config: &project.config.replay, sources: &sources, checkout: &project.root };
     let plan = Plan::new(&reviewed, &selection, args.case.as_deref()).map_err(Error::of_problems)?;
+    plan.require_commits(|commit| Git::new(&project.root).resolve(commit)).map_err(usage)?;
     if args.all && plan.jobs.is_empty() {
         return Err(usage("no agent has fixtures; record one with `spectacles replay record AGENT`"));
     }

@@ -32,9 +32,9 @@ impl Workspace {
         let default = if named.is_empty() { "main".to_owned() } else { named };
         let mut workspace = Self { scratch: scratch.clone(), default_branch: default.clone(), starts: HashMap::new() };
         workspace.git(&["init", "--quiet", "--template=", &format!("--initial-branch={default}")])?;
-        match &input.about.commit {
-            Some(commit) if input.workspace.is_empty() => workspace.fetch(commit, checkout)?,
-            _ => workspace.commit(&input.workspace, "Start from the recorded state")?,
+        match input.needed_commit() {
+            Some(commit) => workspace.fetch(commit, checkout)?,
+            None => workspace.commit(&input.workspace, "Start from the recorded state")?,
         }
 
         // A merged pull request whose files are on the default branch has no branch left to check out.
@@ -65,12 +65,7 @@ impl Workspace {
 
     fn fetch(&self, commit: &str, checkout: &Path) -> Result<(), String> {
         let local = Git::new(checkout);
-        let commit = local.resolve(commit).map_err(|error| {
-            format!(
-                "the case has no files in input/workspace/, and its commit {commit} is not in this checkout; \
-                 fetch that commit, or put the files there ({error})"
-            )
-        })?;
+        let commit = local.resolve(commit).map_err(|error| error.to_string())?;
         let source = local.text(&["rev-parse", "--absolute-git-dir"]).map_err(|error| error.to_string())?;
         self.git(&["fetch", "--quiet", "--depth=1", "--no-tags", &source, &commit])?;
         self.git(&["reset", "--quiet", "--hard", &commit]).map(drop)
