@@ -11,6 +11,7 @@ use super::review::Reviewed;
 use super::sample::Agent;
 use crate::ghaw::prompt::{Resolver, UNRESOLVED};
 use crate::script::Diagnostic;
+use crate::text;
 
 pub enum Selection<'a> {
     Named(&'a [String]),
@@ -44,6 +45,9 @@ impl Job {
 
 impl Plan {
     pub fn new(project: &Reviewed, selection: &Selection, only_case: Option<&str>) -> Result<Self, Vec<Diagnostic>> {
+        only_case
+            .map_or(Ok(()), |case| check_case_name(project, case))
+            .map_err(|reason| vec![Diagnostic::new(reason)])?;
         let resolver = Resolver::new(project.revision, &project.config.prompts(), project.sources);
         let names = match selection {
             Selection::Named(names) => names.to_vec(),
@@ -152,6 +156,20 @@ impl Plan {
             .map(|case| Job { name: name.to_owned(), agent: agent.clone(), prompt: workflow.prompt.clone(), case })
             .collect())
     }
+}
+
+/// A name that no set has would select nothing, which must not pass for a clean replay.
+fn check_case_name(project: &Reviewed, name: &str) -> Result<(), String> {
+    let mut folders = Vec::new();
+    for set in fixture::sets(project.revision, project.config)? {
+        folders.extend(fixture::case_folders(project.revision, project.config, &set)?);
+    }
+    let names: Vec<&str> = folders.iter().filter_map(|folder| folder.rsplit('/').next()).collect();
+    if names.contains(&name) {
+        return Ok(());
+    }
+    let advice = text::nearest(name, names).map(|near| format!("; the nearest is `{near}`")).unwrap_or_default();
+    Err(format!("there is no case `{name}` in {}{advice}", project.config.fixtures()))
 }
 
 /// Compiles a case's policy and tries it on the baseline alone, where a broken one costs nothing.

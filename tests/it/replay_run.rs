@@ -195,3 +195,13 @@ fn a_policy_that_fails_on_the_candidate_is_no_verdict() {
     project.run("replay run triager --sandbox").exits(3).says("the policy failed");
     project.run("replay accept").exits(2);
 }
+
+#[test]
+fn a_case_that_does_not_exist_is_wrong_usage() {
+    let project = triager();
+    project.edit(AGENT, ASKS_FOR_COMMENT, "");
+    for which in ["--base HEAD", "--base HEAD --head HEAD", "--all", "triager"] {
+        project.run(&format!("replay run {which} --case crahs --sandbox")).exits(2).says("the nearest is `crash`");
+    }
+    assert_eq!(replay(&project, "--base HEAD --case crash")["changed"], true);
+}
