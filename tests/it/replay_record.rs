@@ -164,3 +164,25 @@ fn secrets_are_masked_in_every_file() {
     // A mask must leave the files readable.
     project.run("replay run sdd-spec --sandbox").exits(0);
 }
+
+#[test]
+fn a_bundle_without_its_base_is_recorded_as_edits_of_the_files_that_the_agent_saw() {
+    let ((staging, run), project, clone) = (answered(&[], REQUEST), project(), Project::empty());
+    record(&project, &staging, "").exits(0);
+    let recorded = |path: &str| project.read(&format!("{CASE}/{path}"));
+    project.write("run/aw-prompts/prompt.txt", recorded("input/preamble.md") + &recorded("prompt.lock"));
+    let info = json!({ "workflow_name": "sdd-spec", "repository": "sandbox/staging", "run_id": run["id"] });
+    project.write("run/aw_info.json", info.to_string());
+    project.write("run/safeoutputs.jsonl", recorded("output/safeoutputs.jsonl"));
+    clone.write("README.md", recorded("input/workspace/README.md")).commit();
+    clone
+        .write("README.md", format!("{}\n## Usage\n", clone.read("README.md").trim_end()))
+        .write("new.md", "## New\n")
+        .commit();
+    let bundle = project.path("run/aw-x.bundle");
+    clone.git(&["-c", "pack.window=0", "bundle", "create", "--quiet", bundle.to_str().unwrap(), "main~..main"]);
+
+    record(&project, &staging, "run --force").exits(0).says("Not captured: the files that the agent deleted");
+    assert_eq!(json!(files(&project, &format!("{CASE}/output/files"))), json!({ "new.md": "## New\n" }));
+    assert_eq!(recorded("output/aw-edits.patch"), "diff --git a/README.md b/README.md\n@@ -1,0 +1,1 @@\n+## Usage\n");
+}

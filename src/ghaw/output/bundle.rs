@@ -7,6 +7,8 @@ use super::patch::Changes;
 use crate::project::git::{Error, Git};
 use crate::text;
 
+pub const WITHOUT_BASE: &str =
+    "the bundle's base commit is not at hand, so deletions are unknown and edited files count as new";
 const MAX_DEPTH: usize = 64;
 /// Spells out whatever the user's git config could change.
 const FORMAT_PATCH: &str =
@@ -43,9 +45,7 @@ pub fn read(bundle: &[u8], checkout: &Path, changes: &mut Changes) -> Result<Opt
         return changes.read(&text::decode(&patch.map_err(|error| error.to_string())?)).map(|()| None);
     }
     without_base(&git, scratch.path(), &tip, changes).map_err(|error| error.to_string())?;
-    Ok(Some(
-        "the bundle's base commit is not at hand, so deletions are unknown and edited files count as new".to_owned(),
-    ))
+    Ok(Some(WITHOUT_BASE.to_owned()))
 }
 
 fn unpack(git: &Git, folder: &Path, pack: &[u8], checkout: Option<&Path>) -> Result<(), Error> {

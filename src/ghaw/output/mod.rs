@@ -8,6 +8,7 @@ mod stored;
 use std::io;
 use std::path::Path;
 
+pub use bundle::WITHOUT_BASE;
 pub use stored::to_tree;
 
 use super::artifacts::name_of;

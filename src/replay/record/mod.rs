@@ -3,6 +3,7 @@
 mod align;
 mod artifacts;
 mod choose;
+mod edits;
 mod gateway;
 mod logs;
 mod surroundings;
@@ -91,13 +92,14 @@ pub fn record(project: &Project, agent: &Agent, source: Source) -> Result<Record
     about.trigger = context::trigger(&sent);
     about.commit = upload.info().sha;
     about.not_captured.extend(preamble.is_empty().then(|| "gh-aw's preamble".to_owned()));
-    let output = logs.output(&project.root, &mut about.not_captured)?;
+    let mut output = logs.output(&project.root, &mut about.not_captured)?;
     let is_current = recover_expressions(&agent.workflow.prompt, authored, preamble, &mut input);
     logs.capture(authored, Prices(&project.config.cost), &mut input);
     match origin {
         Ok((repo, run)) => surroundings::capture(&repo, &run, agent.name, &mut input)?,
         Err(reason) => input.about.not_captured.push(format!("the thread and the repository's files: {reason}")),
     }
+    edits::recover(&mut output, &mut input);
     let prompt = if is_current { agent.workflow.prompt.clone() } else { format!("{}\n", authored.trim()) };
     Ok(Recording { run, input, prompt, is_current, output })
 }
