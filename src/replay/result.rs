@@ -62,6 +62,9 @@ pub struct CaseResult {
     pub cached: usize,
     /// The tool calls that the recording could not answer.
     pub misses: Vec<String>,
+    /// What could not be compared.
+    #[serde(default)]
+    pub gaps: Vec<String>,
     /// What this run spent on the case, or in a dry run what one that finds no difference would.
     pub usd: Option<f64>,
     pub tokens: u64,

@@ -14,6 +14,7 @@ use super::purse::Purse;
 use super::result::{CaseResult, Found, Outcome, outline};
 use super::sample::Runner;
 use crate::diff::Output;
+use crate::ghaw::output::gaps;
 use crate::script::workers;
 
 pub struct Sampler<'a> {
@@ -87,6 +88,7 @@ impl Sampler<'_> {
             cut_short: false,
             cached: 0,
             misses: Vec::new(),
+            gaps: Vec::new(),
             usd: Some(0.0),
             tokens: 0,
             prompt_hash: fixture::prompt_hash(&job.prompt),
@@ -205,6 +207,10 @@ impl Sampler<'_> {
             control: evidence.control.is_some(),
             cut_short: result.error.is_none() && evidence.next().is_some(),
             misses,
+            gaps: reviewed
+                .as_ref()
+                .map(|(_, output)| gaps([(&job.case.baseline, "the baseline"), (output, "the sample")]))
+                .unwrap_or_default(),
             model: reviewed.as_ref().and_then(|(kept, _)| kept.model.clone()).or(result.model.clone()),
             candidate_outline: reviewed.as_ref().map(|(_, output)| outline(output)).unwrap_or_default(),
             ..result

@@ -43,6 +43,7 @@ pub(super) fn block(case: &CaseResult) -> String {
         lines.push(format!("  - {} ({mark}{})", found.difference.message, found.judgement(case.samples)));
         lines.extend(found.prompt_lines.iter().map(|line| format!("      prompt: {line}")));
     }
+    lines.extend(case.gaps.iter().map(|gap| format!("  not compared: {gap}")));
     if let Some(first) = case.misses.first() {
         let calls = text::count(case.misses.len(), "tool call");
         lines.push(format!("  the recording had no answer to {calls}, such as {}", text::truncate(first, 120)));

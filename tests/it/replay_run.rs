@@ -205,3 +205,17 @@ fn a_case_that_does_not_exist_is_wrong_usage() {
     }
     assert_eq!(replay(&project, "--base HEAD --case crash")["changed"], true);
 }
+
+#[test]
+fn every_report_says_what_was_not_compared() {
+    let (project, raw) = (triager(), format!("{CASE}/output/safeoutputs.jsonl"));
+    let items = project.read(&raw).trim().replace('\n', ",");
+    project.write(&format!("{CASE}/output/agent_output.json"), format!(r#"{{"items":[{items}]}}"#));
+    std::fs::remove_file(project.path(&raw)).unwrap();
+    let gap = "one side is sanitised, so HTML markers were not compared";
+    project.run("replay run triager --sandbox --output result.json").exits(0).says(gap);
+    assert_eq!(replay(&project, "triager")["cases"][0]["gaps"], json!([gap]));
+    for format in ["markdown", "html"] {
+        project.run(&format!("report result.json --format {format}")).says(gap);
+    }
+}

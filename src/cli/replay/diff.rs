@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::cli::exit::{Error, Exit, Outcome, usage};
 use crate::cli::output;
-use crate::diff::{Difference, Output, Severity, share_trigger};
+use crate::diff::{Difference, Severity, share_trigger};
 use crate::ghaw;
 use crate::project::Project;
 use crate::replay::policy::{self, Policy};
@@ -51,14 +51,11 @@ pub fn main(args: &Args, project: &Project) -> Outcome {
         ghaw::output::read(&before, raw, &project.root).map_err(|reason| unreadable(&args.baseline, reason))?;
     let mut candidate =
         ghaw::output::read(&after, raw, &project.root).map_err(|reason| unreadable(&args.candidate, reason))?;
-    let mut gaps = [baseline.gaps.clone(), candidate.gaps.clone()].concat();
+    let mut gaps = ghaw::output::gaps([
+        (&baseline, &args.baseline.to_string_lossy()),
+        (&candidate, &args.candidate.to_string_lossy()),
+    ]);
     gaps.extend(share_trigger(&mut baseline, &mut candidate));
-    gaps.extend([(&baseline, &args.baseline), (&candidate, &args.candidate)].into_iter().filter_map(missing_commits));
-    gaps.extend(
-        (baseline.is_sanitised != candidate.is_sanitised)
-            .then(|| "one side is sanitised, so HTML markers were not compared".to_owned()),
-    );
-    gaps.dedup();
 
     let differences = policy.compare(&Rc::new(baseline), &Rc::new(candidate)).map_err(usage)?;
     let changed = policy::is_changed(&differences);
@@ -71,12 +68,6 @@ pub fn main(args: &Args, project: &Project) -> Outcome {
         output::out(&lines.chain(verdict).collect::<Vec<_>>().join("\n"));
     }
     Ok(if changed && args.fail_on_change { Exit::Failed } else { Exit::Passed })
-}
-
-fn missing_commits((output, folder): (&Output, &PathBuf)) -> Option<String> {
-    let call = output.types().find(|kind| ghaw::output::carries_commits(kind))?;
-    let is_missing = output.files.is_empty() && output.commits.is_empty();
-    is_missing.then(|| format!("the files of {call}, as {} has no patch or bundle", folder.display()))
 }
 
 fn read_policy(file: &Path, project: &Project) -> Result<Source, Error> {

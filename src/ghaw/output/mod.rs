@@ -97,6 +97,20 @@ pub fn carries_commits(kind: &str) -> bool {
     ["create_pull_request", "push_to_pull_request_branch"].contains(&kind)
 }
 
+/// What a comparison of two outputs cannot cover. Each comes with the words that name it.
+pub fn gaps(sides: [(&Output, &str); 2]) -> Vec<String> {
+    let mut gaps: Vec<String> = sides.iter().flat_map(|(output, _)| output.gaps.clone()).collect();
+    for (output, name) in sides.iter().filter(|(output, _)| output.files.is_empty() && output.commits.is_empty()) {
+        let call = output.types().find(|kind| carries_commits(kind));
+        gaps.extend(call.map(|call| format!("the files of {call}, as {name} has no patch or bundle")));
+    }
+    if sides[0].0.is_sanitised != sides[1].0.is_sanitised {
+        gaps.push("one side is sanitised, so HTML markers were not compared".to_owned());
+    }
+    gaps.dedup();
+    gaps
+}
+
 fn named(tree: &Tree, wanted: fn(&str) -> bool) -> impl Iterator<Item = (&str, &[u8])> {
     let found = tree.iter().filter(move |(path, _)| !stored::is_part(path) && wanted(name_of(path)));
     found.map(|(path, file)| (path.as_str(), file.bytes.as_slice()))

@@ -73,6 +73,7 @@ fn add_case(document: &mut Document, case: &CaseResult) {
             .filter(|more| *more > 0)
             .map(|more| format!("- and {more} more")),
     );
+    lines.extend(case.gaps.iter().map(|gap| format!("- not compared: {}", text(gap))));
     document.add(lines.join("\n").trim_end());
     if let Some(error) = &case.error {
         document.add(fence("text", error));
