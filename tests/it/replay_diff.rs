@@ -203,3 +203,17 @@ fn one_new_issue_of_several_that_loses_a_section_or_a_marker_is_named() {
     }
     with(&["## Unit", task, ""]).run("replay diff old new").says("section \"Task\" in 1 of 3 cases, not 2 of 3");
 }
+
+#[test]
+fn a_fixture_knows_its_trigger() {
+    let project = twins();
+    project
+        .edit(&format!("new/{CALLS}"), "\"item_number\":7,", "")
+        .write("case/input/case.yml", "{schema: 1, trigger: 7}");
+    std::fs::rename(project.path("old"), project.path("case/output")).unwrap();
+    assert_eq!(project.run("replay diff case/output new").stdout, "No structural difference.\n");
+    project.edit("case/input/case.yml", "7", "3");
+    for sides in ["case/output new", "new case/output"] {
+        project.run(&format!("replay diff {sides} --fail-on-change")).exits(1).says("\"ready\" to #7");
+    }
+}

@@ -10,6 +10,8 @@ use crate::cli::output;
 use crate::diff::{Difference, Severity, share_trigger};
 use crate::ghaw;
 use crate::project::Project;
+use crate::replay::fixture;
+use crate::replay::fixture::input::{About, CASE_FILE};
 use crate::replay::policy::{self, Policy};
 use crate::script::Source;
 use crate::text;
@@ -36,8 +38,7 @@ pub struct Args {
 }
 
 pub fn main(args: &Args, project: &Project) -> Outcome {
-    let beside = args.baseline.canonicalize().ok().filter(|folder| folder.ends_with("output"));
-    let beside = beside.map(|folder| folder.with_file_name(policy::FILE)).filter(|file| file.is_file());
+    let beside = case_of(&args.baseline).map(|case| case.join(policy::FILE)).filter(|file| file.is_file());
     let source = args.policy.clone().or(beside).map(|file| read_policy(&file, project)).transpose()?;
     let policy = Policy::new(&project.root, source.as_ref()).map_err(Error::of_problems)?;
 
@@ -51,6 +52,8 @@ pub fn main(args: &Args, project: &Project) -> Outcome {
         ghaw::output::read(&before, raw, &project.root).map_err(|reason| unreadable(&args.baseline, reason))?;
     let mut candidate =
         ghaw::output::read(&after, raw, &project.root).map_err(|reason| unreadable(&args.candidate, reason))?;
+    baseline.trigger = recorded_trigger(&args.baseline)?.or(baseline.trigger);
+    candidate.trigger = recorded_trigger(&args.candidate)?.or(candidate.trigger);
     let mut gaps = ghaw::output::gaps([
         (&baseline, &args.baseline.to_string_lossy()),
         (&candidate, &args.candidate.to_string_lossy()),
@@ -68,6 +71,19 @@ pub fn main(args: &Args, project: &Project) -> Outcome {
         output::out(&lines.chain(verdict).collect::<Vec<_>>().join("\n"));
     }
     Ok(if changed && args.fail_on_change { Exit::Failed } else { Exit::Passed })
+}
+
+/// The folder of the case whose baseline `output` is.
+fn case_of(output: &Path) -> Option<PathBuf> {
+    let output = output.canonicalize().ok().filter(|folder| folder.ends_with(fixture::OUTPUT_FOLDER))?;
+    output.parent().map(Path::to_owned)
+}
+
+fn recorded_trigger(output: &Path) -> Result<Option<u64>, Error> {
+    let file = case_of(output).map(|case| case.join(fixture::INPUT_FOLDER).join(CASE_FILE));
+    let Some(file) = file.filter(|file| file.is_file()) else { return Ok(None) };
+    let about = text::read(&file).map_err(|error| usage(format!("cannot read {}: {error}", file.display())))?;
+    Ok(About::parse(&about, &file.to_string_lossy()).map_err(usage)?.trigger)
 }
 
 fn read_policy(file: &Path, project: &Project) -> Result<Source, Error> {
