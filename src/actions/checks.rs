@@ -17,7 +17,7 @@ impl Job {
             // A job of a called workflow is named `caller / job`, which no path pattern should split.
             let is_wanted = wanted.is_empty()
                 || wanted.iter().any(|glob| glob.matches(&check.name) || glob.matches(&check.name.replace('/', " ")));
-            if is_wanted && self.judges_the_commit(check)? {
+            if is_wanted && self.judges_the_commit(check, !wanted.is_empty())? {
                 let state =
                     if matches!(check.conclusion.as_str(), "" | "pending") { "is pending" } else { "did not pass" };
                 obstacles.push(format!("- {} {state}", link(&code(&check.name), &check.details_url)));
@@ -36,13 +36,14 @@ impl Job {
         }
     }
 
-    fn judges_the_commit(&self, check: &Check) -> Result<bool> {
+    /// A check that the config lists counts whatever event started it.
+    fn judges_the_commit(&self, check: &Check, is_listed: bool) -> Result<bool> {
         if check.name == replay::STATUS {
             return Ok(false);
         }
         let is_here = check.details_url.to_lowercase().starts_with(&format!("{}/", self.url.to_lowercase()));
         let Some(id) = check.run_id().filter(|_| is_here) else { return Ok(true) };
         let run = self.repo.run(id)?;
-        Ok(!OWN_WORKFLOWS.contains(&run.workflow()) && EVENTS_OF_A_COMMIT.contains(&run.event.as_str()))
+        Ok(!OWN_WORKFLOWS.contains(&run.workflow()) && (is_listed || EVENTS_OF_A_COMMIT.contains(&run.event.as_str())))
     }
 }

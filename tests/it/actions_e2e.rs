@@ -177,6 +177,9 @@ fn failing_and_pending_checks_stop_the_run_but_our_own_never_do() {
     check("ci", "docs", Some("skipped"));
     check("prompt-replay", "post", Some("failure"));
     check("replay-review", "rejection", None);
+    let manual =
+        format!("{}/{SOURCE}/actions/runs/{}/job/1", hub.server.url, hub.register_run("ci", "workflow_dispatch", &sha));
+    hub.check(&sha, "audit", Some("failure"), &manual);
     status("coverage", "pending");
     status("licence", "success");
     status("spectacles/replay-review", "failure");
@@ -184,9 +187,11 @@ fn failing_and_pending_checks_stop_the_run_but_our_own_never_do() {
     assert_eq!(hub.last_reply(number).matches("\n- ").count(), 3);
 
     hub.origin.git(&["checkout", "--quiet", "main"]);
-    hub.origin.write("spectacles.yml", hub.origin.read("spectacles.yml") + "actions: {checks: [licence, build]}\n");
+    hub.origin
+        .write("spectacles.yml", hub.origin.read("spectacles.yml") + "actions: {checks: [licence, build, audit]}\n");
     hub.commit();
-    assert_refused(&hub, number, "/e2e work", &["`build` has not started"]);
+    assert_refused(&hub, number, "/e2e work", &["`build` has not started", "[`audit`]("]);
+    hub.check(&sha, "audit", Some("success"), &manual);
     status("build", "success");
     hub.comment("writer", number, "/e2e work").were(&WORK_PASSES);
 }
