@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::cache::Kept;
 use super::fixture::input::{About, CASE_FILE};
 use super::fixture::{self, Case};
+use super::plan::Job;
 use crate::project::files::{self, File, Tree};
 use crate::project::json;
 use crate::yaml::{self, Scalar};
@@ -24,19 +25,24 @@ pub struct Candidate {
     input_hash: String,
     /// Whether the sandbox's scripted model made it.
     is_scripted: bool,
+    /// Whether a real model is known to have made it. Behind another base URL there could be anything.
+    #[serde(default)]
+    is_real: bool,
+    engine: Option<String>,
     sample: Kept,
 }
 
 impl Candidate {
-    pub fn new(agent: &str, case: &Case, prompt: &str, sample: Kept, is_scripted: bool) -> Self {
-        let (prompt_hash, input_hash) = (fixture::prompt_hash(prompt), case.input_hash());
+    pub fn new(job: &Job, sample: Kept, is_scripted: bool, is_real: bool) -> Self {
         Self {
             schema: SCHEMA,
-            agent: agent.to_owned(),
-            case: case.name.clone(),
-            prompt_hash,
-            input_hash,
+            agent: job.name.clone(),
+            case: job.case.name.clone(),
+            prompt_hash: fixture::prompt_hash(&job.prompt),
+            input_hash: job.case.input_hash(),
             is_scripted,
+            is_real,
+            engine: (!is_scripted).then(|| job.agent.engine_id().to_owned()),
             sample,
         }
     }
@@ -93,12 +99,16 @@ impl Candidate {
         tree.retain(|path, _| !fixture::is_baseline(path));
         tree.extend(fixture::baseline_tree(prompt, &self.sample.tree()));
         // `case.yml` may be hand-written, so it is rewritten only when it would name the wrong author.
+        let synthetic = about.synthetic && !self.is_real;
         let has_new_author = about.agent.as_ref().is_some_and(|agent| *agent != self.agent)
+            || synthetic != about.synthetic
+            || about.engine.as_ref().zip(self.engine.as_ref()).is_some_and(|(old, new)| !old.eq_ignore_ascii_case(new))
             || (!self.is_scripted && self.sample.model.is_some() && self.sample.model != about.model);
         if has_new_author {
             let Kept { model, usd, engine_version, .. } = self.sample.clone();
             let agent = about.agent.as_ref().map(|_| self.agent.clone());
-            let about = About { agent, model, usd, engine_version: engine_version.map(Scalar), ..about.clone() };
+            let (engine, engine_version) = (self.engine.clone().or(about.engine.clone()), engine_version.map(Scalar));
+            let about = About { agent, synthetic, engine, engine_version, model, usd, ..about.clone() };
             tree.insert(format!("input/{CASE_FILE}"), File::plain(yaml::to_text(&about)));
         }
         Ok(tree)

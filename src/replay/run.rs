@@ -20,7 +20,7 @@ use crate::script::workers;
 pub struct Sampler<'a> {
     pub runner: Runner,
     pub cache: Cache,
-    /// Tells samples of different model servers apart in the cache.
+    /// Tells samples of different model servers apart in the cache. Empty for the engine's own.
     pub model_source: String,
     pub samples: usize,
     pub budget_usd: f64,
@@ -216,13 +216,8 @@ impl Sampler<'_> {
             ..result
         };
         let is_reviewable = outcome == Outcome::Changed || (outcome == Outcome::Unchanged && job.is_edited());
-        let is_scripted = self.runner.scripted_model.is_some();
-        (
-            result,
-            reviewed
-                .filter(|_| is_reviewable)
-                .map(|(kept, _)| Candidate::new(&job.name, &job.case, &job.prompt, kept, is_scripted)),
-        )
+        let (is_scripted, is_real) = (self.runner.scripted_model.is_some(), self.model_source.is_empty());
+        (result, reviewed.filter(|_| is_reviewable).map(|(kept, _)| Candidate::new(job, kept, is_scripted, is_real)))
     }
 }
 

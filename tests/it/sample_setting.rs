@@ -188,3 +188,16 @@ fn an_engine_that_dies_before_its_first_request_is_an_error_that_cost_nothing() 
     assert_eq!(assert_error(replay(&model.url), "exited with code 1: key: added-by-the-proxy")["usd"], 0.0);
     replay(&model.url.replace("http", "ftp")).exits(3).says("ANTHROPIC_BASE_URL must use https");
 }
+
+#[test]
+fn an_accepted_baseline_names_what_made_it() {
+    for (base_url, is_synthetic) in [("", false), ("http://127.0.0.1:1", true)] {
+        let trial = Trial::scripted("", "safeoutputs missing_tool --tool saw --reason none");
+        trial.input("case.yml", &format!("{CASE_FILE}synthetic: true\nengine: claude\nengine_version: 2.1.156\n"));
+        trial.replay().env("ANTHROPIC_BASE_URL", base_url).ran().exits(0);
+        trial.run("replay accept").exits(0);
+        let about = trial.read("fixtures/prompt-replay/bot/one/input/case.yml");
+        assert!(about.contains(&format!("synthetic: {is_synthetic}")) && about.contains("engine: own"), "{about}");
+        assert!(!about.contains("claude") && !about.contains("2.1.156"), "{about}");
+    }
+}
