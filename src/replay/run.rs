@@ -102,13 +102,15 @@ impl Sampler<'_> {
     fn key(&self, job: &Job, draw: Draw) -> String {
         let (prompt, number) = prompt_of(job, draw);
         let model = job.agent.model(&job.case.input).unwrap_or_default();
-        let source = self.model_source.clone();
+        let configured = self.runner.config.replay.engines.get(job.agent.engine_id());
+        let command = configured.map(|entry| fixture::hash(entry.env.iter().chain([&entry.command])));
         fixture::hash([
             fixture::prompt_hash(prompt),
             job.case.input_hash(),
             model,
             job.agent.fingerprint(),
-            source,
+            self.model_source.clone(),
+            command.unwrap_or_default(),
             number.to_string(),
         ])
     }

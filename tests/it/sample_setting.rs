@@ -201,3 +201,12 @@ fn an_accepted_baseline_names_what_made_it() {
         assert!(!about.contains("claude") && !about.contains("2.1.156"), "{about}");
     }
 }
+
+#[test]
+fn another_command_is_not_answered_from_the_cache() {
+    let trial = Trial::scripted("", NOOP);
+    let cached = || assert_unchanged(trial.run("replay run bot --json"))["cached"].take();
+    assert_eq!([cached(), cached()], [0, 1]);
+    trial.edit("spectacles.yml", "sh -e", "sh -eu");
+    assert_eq!(cached(), 0);
+}
