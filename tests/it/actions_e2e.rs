@@ -240,3 +240,13 @@ fn manual_dispatch_takes_a_scenario_and_a_ref() {
     let jobs = hub.dispatch(json!({ "scenario": "work", "ref": "nowhere" })).were(&["e2e-dispatch/plan!"]);
     assert_has(&jobs.job("plan").log, &["::error::there is no branch, tag or commit `nowhere`"]);
 }
+
+#[test]
+fn a_file_that_a_branch_deletes_from_a_scenario_is_gone() {
+    let hub = small("");
+    hub.origin.write("scenarios/work/expectations.yml", "nonsense: 1\n");
+    hub.commit();
+    hub.branch("change").git(&["rm", "--quiet", "scenarios/work/expectations.yml"]);
+    let (number, _) = hub.open_pull("change");
+    hub.comment("writer", number, "/e2e work").were(&WORK_PASSES);
+}

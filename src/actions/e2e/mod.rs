@@ -4,6 +4,7 @@ mod nightly;
 mod plan;
 mod report;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -47,8 +48,20 @@ pub fn scenarios(job: &Job) -> Result<()> {
     if plan.has_own_scenarios { lay_scenarios(job, &plan.sha) } else { Ok(()) }
 }
 
+/// Each of the commit's scenarios replaces its namesake whole. One that the branch is too old to have stays.
 fn lay_scenarios(job: &Job, sha: &str) -> Result<()> {
     let folder = job.project.config.scenarios();
     let own = Revision::Commit(job.commit(sha)?).tree(&folder).map_err(setup)?;
+    let names: BTreeSet<&str> = own.keys().map(|path| scenario_of(path)).collect();
+    for path in Revision::WorkingTree(job.project.root.clone()).paths(&folder).map_err(setup)? {
+        if names.contains(scenario_of(&path)) {
+            std::fs::remove_file(job.project.root.join(&folder).join(&path)).map_err(setup)?;
+        }
+    }
     files::write_tree(&job.project.root.join(folder), &own).map_err(setup)
+}
+
+/// `NAME` for `NAME.rhai` and for the files in `NAME/`.
+fn scenario_of(path: &str) -> &str {
+    path.split_once('/').map_or(path.trim_end_matches(".rhai"), |(name, _)| name)
 }
