@@ -83,7 +83,7 @@ fn a_removed_constraint_is_reported_and_accepting_it_commits_only_the_fixture() 
 
     hub.pull_event(number, "synchronize").were(&[PLAN, REJECTION]);
     assert_has(&report_text(&hub, number), &["not replayed"]);
-    hub.comment("writer", number, "/replay sdd-spec").were(&REPLAYED);
+    hub.comment("writer", number, &format!("/replay {PROMPT}")).were(&REPLAYED);
     assert_has(&report_text(&hub, number), &["no structural difference"]);
 }
 

@@ -219,3 +219,13 @@ fn every_report_says_what_was_not_compared() {
         project.run(&format!("report result.json --format {format}")).says(gap);
     }
 }
+
+#[test]
+fn the_path_of_an_agents_source_names_it_in_every_command() {
+    let project = triager();
+    project.edit(AGENT, ASKS_FOR_COMMENT, "");
+    for review in ["reject triager.md", &format!("accept {AGENT}")] {
+        assert_eq!(replay(&project, &format!("./{AGENT} triager"))["cases"].as_array().unwrap().len(), 1);
+        project.run(&format!("replay {review}")).exits(0);
+    }
+}

@@ -28,7 +28,7 @@ pub fn accept(job: &Job, proposal: &Proposal, command: &Command) -> Result<()> {
         .ok_or_else(|| Error::Refused("There is no replayed output to accept. Comment `/replay` first.".to_owned()))?;
     let mut candidates = download(job, &shown)?;
     let agents =
-        named(command, candidates.iter().map(|candidate| &candidate.agent), "the agents with output to accept")?;
+        named(job, command, candidates.iter().map(|candidate| &candidate.agent), "the agents with output to accept")?;
     candidates.retain(|candidate| agents.is_empty() || agents.contains(&candidate.agent));
 
     let (head, sources) = (Revision::Commit(job.commit(&proposal.head.sha)?), job.project.source_names());

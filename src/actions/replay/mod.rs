@@ -15,7 +15,7 @@ pub use post::post;
 use super::command::Command;
 use super::sticky::State;
 use super::{Error, Job, Result, setup};
-use crate::ghaw::prompt::Resolver;
+use crate::ghaw::prompt::{Resolver, agent_name};
 use crate::github::Proposal;
 use crate::project::Revision;
 use crate::replay::fixture;
@@ -114,10 +114,16 @@ fn prompt_hash(job: &Job, revision: &Revision, agent: &str) -> Result<Option<Str
 }
 
 /// Agents' names as a command gives them, spelt as `known` has them.
-fn named<'a>(command: &Command, known: impl Iterator<Item = &'a String> + Clone, what: &str) -> Result<Vec<String>> {
+fn named<'a>(
+    job: &Job,
+    command: &Command,
+    known: impl Iterator<Item = &'a String> + Clone,
+    what: &str,
+) -> Result<Vec<String>> {
     use crate::report::markdown::code;
+    let folder = job.project.config.replay.prompts();
     let find = |given: &String| {
-        known.clone().find(|name| name.eq_ignore_ascii_case(given.trim_end_matches(".md"))).cloned().ok_or_else(|| {
+        known.clone().find(|name| name.eq_ignore_ascii_case(agent_name(given, &folder))).cloned().ok_or_else(|| {
             let mut listed: Vec<String> = known.clone().map(|name| code(name)).collect();
             listed.dedup();
             let listed = if listed.is_empty() {

@@ -52,7 +52,10 @@ fn decide(job: &Job, proposal: &Proposal, command: Option<&Command>) -> Result<(
         number: proposal.number,
         base: job.repo.merge_base(proposal)?,
         head: proposal.head.sha.clone(),
-        agents: command.map(|command| named(command, agents.iter(), "the agents")).transpose()?.unwrap_or_default(),
+        agents: command
+            .map(|command| named(job, command, agents.iter(), "the agents"))
+            .transpose()?
+            .unwrap_or_default(),
         is_forced: command.is_some(),
         accepted: decisions(job, proposal.number)?.accepted,
         // A push draws on what the pull request has left, and a writer's command grants a new budget.

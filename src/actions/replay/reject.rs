@@ -18,7 +18,7 @@ pub fn reject(job: &Job, proposal: &Proposal, command: &Command) -> Result<()> {
     let (base, head) = (Revision::Commit(job.commit(&base_sha)?), Revision::Commit(job.commit(&proposal.head.sha)?));
     let affected = affected::compare(&base, &head, config, &sources).map_err(setup)?;
     let edited = [affected.changed, affected.added].concat();
-    let mut agents = named(command, edited.iter(), "the agents whose prompts this pull request edits")?;
+    let mut agents = named(job, command, edited.iter(), "the agents whose prompts this pull request edits")?;
     if agents.is_empty() {
         let changed = job.sticky::<Shown>(proposal.number)?.map(|(_, shown)| shown.changed).unwrap_or_default();
         agents = edited.iter().filter(|agent| changed.contains(agent)).cloned().collect();

@@ -13,6 +13,7 @@ pub use sampling::Sampling;
 
 use super::Context;
 use super::exit::Outcome;
+use crate::ghaw::prompt::agent_name;
 use crate::project::{Project, RepoName};
 
 #[derive(clap::Subcommand)]
@@ -60,6 +61,10 @@ pub fn main(command: &Command, context: &Context) -> Outcome {
         Command::Accept(args) => review::accept(args, &context.project()?),
         Command::Reject(args) => review::reject(args, &context.project()?),
     }
+}
+
+fn agent_names(given: &[String], project: &Project) -> Vec<String> {
+    given.iter().map(|agent| agent_name(agent, &project.config.replay.prompts()).to_owned()).collect()
 }
 
 fn warn_of_unresolved<'a>(references: impl IntoIterator<Item = &'a String>) {

@@ -3,7 +3,7 @@
 use super::{Sources, warn_of_unresolved};
 use crate::cli::exit::{Exit, Outcome, usage};
 use crate::cli::output;
-use crate::ghaw::prompt::Resolver;
+use crate::ghaw::prompt::{Resolver, agent_name};
 use crate::project::{Project, Revision};
 
 #[derive(clap::Args)]
@@ -23,8 +23,7 @@ pub fn main(args: &Args, project: &Project) -> Outcome {
     let (revision, sources) =
         (Revision::open(&project.root, args.revision.as_deref()).map_err(usage)?, args.sources.names(project));
     let folder = project.config.replay.prompts();
-    // A path that the shell completed names the agent just as well.
-    let agent = args.agent.trim_start_matches("./").trim_start_matches(&format!("{folder}/")).trim_end_matches(".md");
+    let agent = agent_name(&args.agent, &folder);
     let workflow = Resolver::new(&revision, &folder, &sources).resolve(agent).map_err(usage)?;
     warn_of_unresolved(&workflow.unresolved);
     output::out(workflow.prompt.trim_end());

@@ -10,7 +10,7 @@ use super::{Sources, warn_of_unresolved};
 use crate::cli::exit::{Error, Exit, Outcome, no_verdict, usage};
 use crate::cli::target::{Api, Pool};
 use crate::cli::{Context, cost, output};
-use crate::ghaw::prompt::Resolver;
+use crate::ghaw::prompt::{Resolver, agent_name};
 use crate::github::Repo;
 use crate::project::files::{self, File};
 use crate::project::{Project, RepoName, Revision};
@@ -62,7 +62,7 @@ pub fn main(args: &Args, project: &Project, context: &Context) -> Outcome {
     let (config, revision, sources) =
         (&project.config.replay, Revision::WorkingTree(project.root.clone()), args.sources.names(project));
     let prompts = config.prompts();
-    let name = args.agent.trim_start_matches("./").trim_start_matches(&format!("{prompts}/")).trim_end_matches(".md");
+    let name = agent_name(&args.agent, &prompts);
     let workflow = Resolver::new(&revision, &prompts, &sources).resolve(name).map_err(usage)?;
     warn_of_unresolved(&workflow.unresolved);
     let vacant = |case: &str| {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Sources;
+use super::{Sources, agent_names};
 use crate::cli::exit::{Error, Exit, Outcome, no_verdict, usage};
 use crate::cli::output;
 use crate::project::git::Git;
@@ -69,10 +69,11 @@ pub fn reject(args: &Args, project: &Project) -> Outcome {
 impl Args {
     fn candidates(&self, project: &Project) -> Result<(PathBuf, Vec<Candidate>), Error> {
         let folder = project.scratch(candidate::FOLDER).map_err(no_verdict)?;
+        let agents = agent_names(&self.agents, project);
         let mut candidates = Candidate::all_in(&folder).map_err(usage)?;
-        candidates.retain(|candidate| self.agents.is_empty() || self.agents.contains(&candidate.agent));
+        candidates.retain(|candidate| agents.is_empty() || agents.contains(&candidate.agent));
         candidates.retain(|candidate| self.case.as_ref().is_none_or(|case| *case == candidate.case));
-        match self.agents.iter().find(|agent| candidates.iter().all(|candidate| candidate.agent != **agent)) {
+        match agents.iter().find(|agent| candidates.iter().all(|candidate| candidate.agent != **agent)) {
             Some(agent) => {
                 Err(usage(format!("{agent} has no candidate to review; run `spectacles replay run {agent}` first")))
             }

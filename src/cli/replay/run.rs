@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::sampling::Sampling;
-use super::{Sources, affected};
+use super::{Sources, affected, agent_names};
 use crate::cli::exit::{Error, Exit, Outcome, no_verdict, usage};
 use crate::cli::{Context, output, results};
 use crate::project::git::Git;
@@ -59,10 +59,11 @@ pub fn main(args: &Args, project: &Project, context: &Context) -> Outcome {
     let (head, sources) =
         (Revision::open(&project.root, args.head.as_deref()).map_err(usage)?, args.sources.names(project));
     let affected = args.base.as_ref().map(|base| affected::between(project, base, &head, &sources)).transpose()?;
+    let agents = agent_names(&args.agents, project);
     let selection = match &affected {
         Some(affected) => Selection::Affected(affected),
         None if args.all => Selection::All,
-        None => Selection::Named(&args.agents),
+        None => Selection::Named(&agents),
     };
     let reviewed =
         Reviewed { revision: &head, config: &project.config.replay, sources: &sources, checkout: &project.root };

@@ -158,6 +158,13 @@ impl Workflow {
     }
 }
 
+/// The agent that `given` means: its name, or the path of its source in `folder` as a shell completes it.
+pub fn agent_name<'a>(given: &'a str, folder: &str) -> &'a str {
+    let path = given.trim_start_matches("./");
+    let file = path.strip_prefix(folder).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path);
+    file.strip_suffix(".md").unwrap_or(file)
+}
+
 /// The lines that matter when two prompts are compared: not blank ones, nor spaces at the end.
 pub fn significant_lines(prompt: &str) -> impl Iterator<Item = &str> {
     prompt.lines().map(str::trim_end).filter(|line| !line.is_empty())
