@@ -3,6 +3,7 @@
 mod html;
 mod junit;
 pub mod markdown;
+mod replay_headline;
 pub mod replay_terminal;
 mod saved;
 pub mod terminal;

@@ -6,6 +6,7 @@ use similar::{Algorithm, DiffTag};
 use crate::cost::{amount, dollars};
 use crate::replay::result::{CaseResult, Outcome, OutlineLine, ReplayResult, Target};
 use crate::report;
+use crate::report::replay_headline::Headline;
 
 /// The outcomes, the most urgent first, each with its tone and its words.
 const OUTCOMES: [(Outcome, &str, &str); 4] = [
@@ -17,25 +18,16 @@ const OUTCOMES: [(Outcome, &str, &str); 4] = [
 
 pub fn replay(result: &ReplayResult) -> Result<String, minijinja::Error> {
     let with = |outcome: Outcome| result.cases.iter().filter(move |case| case.outcome == outcome);
-    let any = |outcome: Outcome| with(outcome).next().is_some();
-    let (tone, headline) = if any(Outcome::Error) || !result.missing_fixtures.is_empty() {
-        ("bad", "Not everything could be replayed")
-    } else if any(Outcome::Changed) {
-        ("warn", "The output changed")
-    } else if any(Outcome::Unchanged) {
-        ("good", "No structural difference in what was replayed")
-    } else {
-        ("idle", "Nothing was replayed")
-    };
+    let headline = Headline::of(result);
     let cases = OUTCOMES
         .into_iter()
         .flat_map(|(outcome, tone, words)| with(outcome).map(move |case| section(case, tone, words)));
     let page = json!({
-        "tone": tone,
-        "headline": headline,
+        "tone": headline.tone,
+        "headline": headline.words,
         "target": report::replay_target(result),
         "commit": result.commit.as_ref().map(|sha| sha.get(..12).unwrap_or(sha)),
-        "is_estimate": any(Outcome::Planned),
+        "is_estimate": with(Outcome::Planned).next().is_some(),
         "cost": amount(result.cost.usd, result.cost.complete),
         "budget": dollars(result.cost.budget_usd),
         "missing_fixtures": result.missing_fixtures,

@@ -5,22 +5,14 @@ use crate::cost::{amount, dollars};
 use crate::diff::Severity;
 use crate::replay::result::{CaseResult, Found, Outcome, ReplayResult};
 use crate::report;
+use crate::report::replay_headline::Headline;
 
 const MAX_DIFFERENCES: usize = 25;
 
 pub fn replay(result: &ReplayResult) -> Document {
     let mut document = Document::default();
-    let any = |outcome: Outcome| result.cases.iter().any(|case| case.outcome == outcome);
-    let headline = if any(Outcome::Error) || !result.missing_fixtures.is_empty() {
-        "⚠️ not everything could be replayed"
-    } else if result.changed {
-        "🔍 the output changed"
-    } else if any(Outcome::Unchanged) {
-        "✅ no structural difference in what was replayed"
-    } else {
-        "nothing was replayed"
-    };
-    document.add(format!("### Prompt replay: {headline}"));
+    let Headline { sign, words, .. } = Headline::of(result);
+    document.add(format!("### Prompt replay: {sign}{}", words.to_lowercase()));
     for agent in &result.missing_fixtures {
         let command = code(&format!("spectacles replay record {agent}"));
         document.add(format!(
