@@ -7,6 +7,7 @@ use super::exit::{Error, Exit, Outcome, usage};
 use super::output;
 use crate::project::{Project, Revision};
 use crate::replay::fixture::{self, Case};
+use crate::replay::record;
 use crate::scenario;
 
 #[derive(clap::Args)]
@@ -34,12 +35,7 @@ pub fn main(args: &Args, project: &Project) -> Outcome {
         let config = &project.config;
         output::out(&section("Scenarios", &config.scenarios(), &scenarios, "spectacles new NAME"));
         output::out("");
-        output::out(&section(
-            "Replay fixtures",
-            &config.replay.fixtures(),
-            &fixtures,
-            "spectacles replay record AGENT",
-        ));
+        output::out(&section("Replay fixtures", &config.replay.fixtures(), &fixtures, &record::command("AGENT")));
     }
     Ok(Exit::Passed)
 }

@@ -6,6 +6,7 @@ use std::fmt::Display;
 use super::affected::{Affected, Change};
 use super::fixture::{self, Case};
 use super::policy::Policy;
+use super::record;
 use super::result::NotReplayed;
 use super::review::Reviewed;
 use super::sample::Agent;
@@ -113,8 +114,9 @@ impl Plan {
             fixture::cases(project.revision, project.config, project.config.set_of(name), project.checkout)?;
         cases.retain(|case| only_case.is_none_or(|only| case.name == only));
         let lacks = format!(
-            "it has no {}; record one with `spectacles replay record {name}`",
-            only_case.map_or("fixture".to_owned(), |case| format!("case `{case}`"))
+            "it has no {}; record one with `{}`",
+            only_case.map_or("fixture".to_owned(), |case| format!("case `{case}`")),
+            record::command(name)
         );
         let is_accepted = |case: &Case| fixture::prompt_hash(&case.prompt) == fixture::prompt_hash(&workflow.prompt);
         let reason = match selection {

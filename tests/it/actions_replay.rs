@@ -170,10 +170,10 @@ fn a_frontmatter_edit_starts_no_engine_and_a_new_agent_without_fixtures_fails() 
 
     hub.origin.write("fixtures/sandbox/agents/greeter.md", "---\non: issues\n---\nGreet the author.\n");
     hub.push(number).were(&["prompt-replay/plan!", REJECTION]);
-    assert_has(&report_text(&hub, number), &["`spectacles replay record greeter`"]);
+    assert_has(&report_text(&hub, number), &["`spectacles replay record greeter --repo OWNER/REPO`"]);
     hub.origin.edit(PROMPT, CONSTRAINT, "");
     hub.push(number).were(&[PLAN, "prompt-replay/replay", "prompt-replay/post!", REJECTION]);
-    assert_has(&report_text(&hub, number), &["`spectacles replay record greeter`", "Non-Goals"]);
+    assert_has(&report_text(&hub, number), &["`spectacles replay record greeter --repo OWNER/REPO`", "Non-Goals"]);
 }
 
 #[test]

@@ -164,7 +164,7 @@ fn rejecting_discards_the_candidate_and_its_advice_reverts_the_edit() {
 fn an_agent_without_fixtures_is_listed_and_a_new_one_fails() {
     let project = triager();
     project.write(".github/workflows/other.md", project.read(AGENT));
-    project.run("replay run --base HEAD --sandbox").exits(2).says("spectacles replay record other");
+    project.run("replay run --base HEAD --sandbox").exits(2).says("spectacles replay record other --repo OWNER/REPO");
     project.run("replay run other --sandbox").exits(2).says("it has no fixture");
     project.commit();
     project.edit(".github/workflows/other.md", ASKS_FOR_COMMENT, "");

@@ -10,10 +10,10 @@ use crate::ghaw::prompt::Resolver;
 use crate::github::Proposal;
 use crate::project::Revision;
 use crate::replay::affected::{self, Affected, Change};
-use crate::replay::fixture;
 use crate::replay::plan::{self, Selection};
 use crate::replay::result::{ReplayResult, Target};
 use crate::replay::review::Reviewed;
+use crate::replay::{fixture, record};
 use crate::report::markdown::{self, code, text};
 
 /// What the job with the model's key is to do.
@@ -95,9 +95,9 @@ fn decide(job: &Job, proposal: &Proposal, command: Option<&Command>) -> Result<(
     let shown = Shown { run_id: job.run_id, head: plan.head, spent_usd, ..Shown::default() };
     job.say(thread, comment, &shown.marker(), document.add(job.run_link()))?;
     match result.missing_fixtures.first() {
-        Some(agent) => Err(setup(format!(
-            "{agent} is new and has no fixtures; record one with `spectacles replay record {agent}`"
-        ))),
+        Some(agent) => {
+            Err(setup(format!("{agent} is new and has no fixtures; record one with `{}`", record::command(agent))))
+        }
         None => Ok(()),
     }
 }

@@ -8,9 +8,9 @@ use crate::cli::exit::{Error, Exit, Outcome, no_verdict, usage};
 use crate::cli::{Context, output, results};
 use crate::project::git::Git;
 use crate::project::{Project, Revision};
-use crate::replay::candidate;
 use crate::replay::plan::{Plan, Selection};
 use crate::replay::review::Reviewed;
+use crate::replay::{candidate, record};
 use crate::report;
 
 #[derive(clap::Args)]
@@ -70,7 +70,7 @@ pub fn main(args: &Args, project: &Project, context: &Context) -> Outcome {
     let plan = Plan::new(&reviewed, &selection, args.case.as_deref()).map_err(Error::of_problems)?;
     plan.require_commits(|commit| Git::new(&project.root).resolve(commit)).map_err(usage)?;
     if args.all && plan.jobs.is_empty() {
-        return Err(usage("no agent has fixtures; record one with `spectacles replay record AGENT`"));
+        return Err(usage(format!("no agent has fixtures; record one with `{}`", record::command("AGENT"))));
     }
 
     let candidates = project.scratch(candidate::FOLDER).map_err(no_verdict)?;

@@ -59,6 +59,11 @@ impl Error {
     }
 }
 
+/// What to type to record a fixture. Without `--repo` it would work only where staging is configured.
+pub fn command(agent: &str) -> String {
+    format!("spectacles replay record {agent} --repo OWNER/REPO")
+}
+
 pub fn record(project: &Project, agent: &Agent, source: Source) -> Result<Recording, Error> {
     let (upload, origin) = match source {
         Source::Run(repo, id) => {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use similar::{Algorithm, DiffTag};
 
 use crate::cost::{amount, dollars};
+use crate::replay::record;
 use crate::replay::result::{CaseResult, Outcome, OutlineLine, ReplayResult, Target};
 use crate::report;
 use crate::report::replay_headline::Headline;
@@ -31,6 +32,7 @@ pub fn replay(result: &ReplayResult) -> Result<String, minijinja::Error> {
         "cost": amount(result.cost.usd, result.cost.complete),
         "budget": dollars(result.cost.budget_usd),
         "missing_fixtures": result.missing_fixtures,
+        "record_commands": result.missing_fixtures.iter().map(|agent| record::command(agent)).collect::<Vec<_>>(),
         "not_replayed": result.not_replayed,
         "cases": cases.collect::<Vec<_>>(),
     });

@@ -3,6 +3,7 @@
 use super::{Document, code, details, fence, short, text};
 use crate::cost::{amount, dollars};
 use crate::diff::Severity;
+use crate::replay::record;
 use crate::replay::result::{CaseResult, Found, Outcome, ReplayResult};
 use crate::report;
 use crate::report::replay_headline::Headline;
@@ -14,7 +15,7 @@ pub fn replay(result: &ReplayResult) -> Document {
     let Headline { sign, words, .. } = Headline::of(result);
     document.add(format!("### Prompt replay: {sign}{}", words.to_lowercase()));
     for agent in &result.missing_fixtures {
-        let command = code(&format!("spectacles replay record {agent}"));
+        let command = code(&record::command(agent));
         document.add(format!(
             "❌ {} is new and has no fixture set. Record one with {command}, or list it under `replay.exempt`.",
             code(agent)
