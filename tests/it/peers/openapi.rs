@@ -16,6 +16,11 @@ const RECORDED: &[&str] = &[
     "peers::openapi::traffic",
     "scenarios::a_scenario_runs_against_a_server",
     "budget::a_scenario_its_run",
+    "actions_e2e::failing_and_pending_checks",
+    "actions_e2e::manual_dispatch",
+    "actions_nightly::one_issue_keeps_the_trend",
+    "actions_replay::a_removed_constraint",
+    "actions_replay::a_rejection_outlasts",
     "replay_record::",
     "staging_setup::",
     "staging_reset::",
@@ -31,17 +36,8 @@ const DEPARTURES: [&str; 3] = [
     "repos/create-or-update-file-contents: reply 409 must match exactly one schema in oneOf",
 ];
 
-/// Operations of the client that no recorded test reaches. `src/github/peers.rs` validates their requests.
-const UNREACHED: &[&str] = &[
-    "actions/force-cancel-workflow-run",
-    "checks/list-for-ref",
-    "issues/update-comment",
-    "reactions/create-for-issue-comment",
-    "repos/create-commit-status",
-    "repos/get-collaborator-permission-level",
-    "repos/get-combined-status-for-ref",
-    "repos/get-commit",
-];
+/// No run of the sandbox outlasts a plain cancel. `src/github/peers.rs` validates this request.
+const UNREACHED: &[&str] = &["actions/force-cancel-workflow-run"];
 
 fn validate(folder: &Path) -> Value {
     node::script("validate").arg(folder).ran().exits(0).json()
