@@ -20,11 +20,17 @@ fn headings(documents: ?) -> array;
 /// document, or an array of them.
 fn ids(documents: ?, pattern: string) -> array;
 
+/// The same for the matches of `pattern`, as `ids` finds them.
+fn ids_in_each(kind: string, owner: string, verb: string, before: array, after: array, pattern: string) -> array;
+
 /// `text` with every match of the regular expression `pattern` replaced, so that it cannot differ there.
 fn mask(text: string, pattern: string, replacement: string) -> string;
 
 /// The differences between the section headings of two texts or documents.
 fn sections(owner: string, before: ?, after: ?) -> array;
+
+/// The differences in how many of several texts or documents, such as new issues, have each section.
+fn sections_in_each(owner: string, before: array, after: array) -> array;
 
 /// The differences between two sets of facts, worded as in `OWNER no longer VERB "FACT"`.
 fn sets(kind: string, owner: string, verb: string, before: array, after: array) -> array;

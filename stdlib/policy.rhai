@@ -67,21 +67,15 @@ private fn compare_subjects(baseline, candidate, rules) {
 private fn compare_bodies(baseline, candidate, rules) {
     let found = [];
     // Comments and PR descriptions have no fixed headings, but other workflows parse a new issue's.
-    let issues = [baseline, candidate].map(|output| output.texts("create_issue", "body"));
-    if !issues[0].is_empty() && !issues[1].is_empty() {
-        let sections = issues.map(|bodies| bodies.map(|body| diff::headings(body)));
-        found += diff::each("heading", "a new issue", "has the section", sections[0], sections[1]);
+    if "create_issue" in baseline.types && "create_issue" in candidate.types {
+        found += diff::sections_in_each("a new issue", baseline.texts("create_issue", "body"), candidate.texts("create_issue", "body"));
     }
     let patterns = [rules.sentinels];
     if baseline.is_sanitised == candidate.is_sanitised { patterns.push(rules.html_sentinels); }
     for pattern in patterns {
-        found += diff::each("sentinel", "the agent", "writes the marker", markers(baseline, pattern), markers(candidate, pattern));
+        found += diff::ids_in_each("sentinel", "the agent", "writes the marker", baseline.texts("*", "body"), candidate.texts("*", "body"), pattern);
     }
     found
-}
-
-private fn markers(output, pattern) {
-    output.texts("*", "body").map(|body| diff::ids(body, pattern))
 }
 
 private fn compare_documents(kind, before, after, rules) {

@@ -73,17 +73,33 @@ pub mod api {
         differences(diff::compare(&Wording { kind, owner, verb }, &facts(before)?, &facts(after)?, true))
     }
 
-    /// The same for several items on each side, each an array of facts, where it matters how many items have a fact.
-    #[rhai_fn(return_raw)]
-    pub fn each(kind: &str, owner: &str, verb: &str, before: Array, after: Array) -> Native<Array> {
-        differences(diff::compare_each(&Wording { kind, owner, verb }, &fact_lists(before)?, &fact_lists(after)?))
-    }
-
     /// The differences between the section headings of two texts or documents.
     #[rhai_fn(return_raw)]
     pub fn sections(owner: &str, before: Dynamic, after: Dynamic) -> Native<Array> {
         let wording = Wording { kind: "heading", owner, verb: "has the section" };
         differences(diff::compare(&wording, &heading_facts(&before)?, &heading_facts(&after)?, true))
+    }
+
+    /// The differences in how many of several texts or documents, such as new issues, have each section.
+    #[rhai_fn(return_raw)]
+    pub fn sections_in_each(owner: &str, before: Array, after: Array) -> Native<Array> {
+        let wording = Wording { kind: "heading", owner, verb: "has the section" };
+        let facts = |texts: Array| texts.iter().map(heading_facts).collect::<Native<Vec<_>>>();
+        differences(diff::compare_each(&wording, &facts(before)?, &facts(after)?))
+    }
+
+    /// The same for the matches of `pattern`, as `ids` finds them.
+    #[rhai_fn(return_raw)]
+    pub fn ids_in_each(
+        kind: &str,
+        owner: &str,
+        verb: &str,
+        before: Array,
+        after: Array,
+        pattern: &str,
+    ) -> Native<Array> {
+        let facts = |texts: Array| texts.into_iter().map(|text| facts(ids(text, pattern)?)).collect::<Native<Vec<_>>>();
+        differences(diff::compare_each(&Wording { kind, owner, verb }, &facts(before)?, &facts(after)?))
     }
 
     /// The arrays in `lists` as one. Unlike `+=` in a loop, it stays quick when there are thousands.
@@ -164,12 +180,6 @@ fn facts(values: Array) -> Native<Vec<Fact>> {
         Ok(Fact { key: field("key").unwrap_or_else(|| text.clone()), place: field("place").unwrap_or_default(), text })
     };
     values.into_iter().map(fact).collect()
-}
-
-fn fact_lists(items: Array) -> Native<Vec<Vec<Fact>>> {
-    let list =
-        |item: Dynamic| facts(item.into_array().map_err(|found| format!("expected an array of facts, not {found}"))?);
-    items.into_iter().map(list).collect()
 }
 
 pub fn fact_array(facts: Vec<Fact>) -> Native<Array> {
