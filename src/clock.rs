@@ -1,12 +1,13 @@
 //! The run's clock: the real one, or a sandbox's simulated one.
 
 use std::cell::Cell;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::runtime::Handle;
+use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
 const JOIN_TIMEOUT: Duration = Duration::from_secs(30);
@@ -21,7 +22,7 @@ pub enum Error {
 
 /// One thread's view of time. Sleeping blocks that thread, so never use it inside a task.
 pub struct Clock {
-    runtime: Handle,
+    runtime: Arc<Runtime>,
     simulated: Option<Simulated>,
 }
 
@@ -39,12 +40,12 @@ struct Reading {
 }
 
 impl Clock {
-    pub fn real(runtime: Handle) -> Self {
+    pub fn real(runtime: Arc<Runtime>) -> Self {
         Self { runtime, simulated: None }
     }
 
     /// Joins the simulated clock that a sandbox serves at `url`.
-    pub fn simulated(runtime: Handle, url: &str, stop: &CancellationToken) -> Result<Self, Error> {
+    pub fn simulated(runtime: Arc<Runtime>, url: &str, stop: &CancellationToken) -> Result<Self, Error> {
         let seat = Simulated {
             http: reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?,
             url: url.trim_end_matches('/').to_owned(),
@@ -55,7 +56,7 @@ impl Clock {
         Ok(Self { runtime, simulated: Some(seat) })
     }
 
-    pub fn runtime(&self) -> &Handle {
+    pub fn runtime(&self) -> &Runtime {
         &self.runtime
     }
 

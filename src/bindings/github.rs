@@ -49,7 +49,7 @@ pub mod api {
     pub fn issues(context: NativeCallContext) -> Native<Array> {
         host(&context, |session| {
             let issues = session.scene.issues()?;
-            Ok(listed(session, "issues", issues.iter().map(Item::of).filter(|item| !item.is_pull)))
+            Ok(listed(session, "issues", issues.iter().map(|issue| Item::of(issue)).filter(|item| !item.is_pull)))
         })
     }
 

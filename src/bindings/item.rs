@@ -1,6 +1,7 @@
 //! The handle of an issue or a pull request. Its properties are live: each read is current.
 
 use std::fmt;
+use std::rc::Rc;
 
 use rhai::Array;
 use rhai::plugin::*;
@@ -32,7 +33,7 @@ pub mod api {
     /// Its title.
     #[rhai_fn(get = "title", return_raw, volatile)]
     pub fn title(context: NativeCallContext, item: Item) -> Native<String> {
-        host(&context, |session| Ok(item.issue(session)?.title))
+        host(&context, |session| Ok(item.issue(session)?.title.clone()))
     }
 
     /// Its description.
@@ -44,7 +45,7 @@ pub mod api {
     /// Its page on GitHub.
     #[rhai_fn(get = "url", return_raw, volatile)]
     pub fn url(context: NativeCallContext, item: Item) -> Native<String> {
-        host(&context, |session| Ok(item.issue(session)?.html_url))
+        host(&context, |session| Ok(item.issue(session)?.html_url.clone()))
     }
 
     /// When it was opened, in seconds since 1970.
@@ -56,13 +57,17 @@ pub mod api {
     /// `"open"` or `"closed"`.
     #[rhai_fn(get = "state", return_raw, volatile)]
     pub fn state(context: NativeCallContext, item: Item) -> Native<Dynamic> {
-        item.read(&context, "state", |session| Ok(item.issue(session)?.state.into()))
+        item.read(&context, "state", |session| Ok(item.issue(session)?.state.as_str().into()))
     }
 
     /// The names of its labels.
     #[rhai_fn(get = "labels", return_raw, volatile)]
     pub fn labels(context: NativeCallContext, item: Item) -> Native<Dynamic> {
-        item.read(&context, "labels", |session| Ok(array(item.issue(session)?.labels).into()))
+        item.read(
+            &context,
+            "labels",
+            |session| Ok(array(item.issue(session)?.labels.iter().map(String::as_str)).into()),
+        )
     }
 
     /// Whether it has the label now.
@@ -133,7 +138,7 @@ pub mod api {
     #[rhai_fn(return_raw, volatile)]
     pub fn add_sub_issue(context: NativeCallContext, item: Item, child: Item) -> Native<()> {
         host(&context, |session| {
-            session.make_move(|repo| Ok((repo.add_sub_issue(item.number, &child.issue(session)?)?, None)))
+            session.make_move(|repo| Ok((repo.add_sub_issue(item.number, &*child.issue(session)?)?, None)))
         })
     }
 
@@ -147,20 +152,20 @@ pub mod api {
     /// A pull request's head commit.
     #[rhai_fn(get = "head_sha", return_raw, volatile)]
     pub fn head_sha(context: NativeCallContext, pr: Item) -> Native<Dynamic> {
-        pr.read(&context, "head_sha", |session| Ok(pr.pull(session)?.head.sha.into()))
+        pr.read(&context, "head_sha", |session| Ok(pr.pull(session)?.head.sha.as_str().into()))
     }
 
     /// A pull request's branch.
     #[rhai_fn(get = "branch", return_raw, volatile)]
     pub fn branch(context: NativeCallContext, pr: Item) -> Native<String> {
-        host(&context, |session| Ok(pr.pull(session)?.head.branch))
+        host(&context, |session| Ok(pr.pull(session)?.head.branch.clone()))
     }
 
     /// A pull request's kind, of those given to `pipeline::describe`, or `()`.
     #[rhai_fn(get = "kind", return_raw, volatile)]
     pub fn kind(context: NativeCallContext, pr: Item) -> Native<Dynamic> {
         host(&context, |session| {
-            Ok(from_json(session.scene.kind_of(&pr.pull(session)?, &session.profile.borrow())?.into()))
+            Ok(from_json(session.scene.kind_of(&*pr.pull(session)?, &session.profile.borrow())?.into()))
         })
     }
 
@@ -231,7 +236,7 @@ impl Item {
         Self { number: issue.number, is_pull: issue.is_pull() }
     }
 
-    fn issue(self, session: &Session) -> Step<Issue> {
+    fn issue(self, session: &Session) -> Step<Rc<Issue>> {
         Ok(session.scene.issue(self.number)?)
     }
 
@@ -239,7 +244,7 @@ impl Item {
         self.is_pull.then_some(self.number).ok_or_else(|| Failure::of_script(format!("{self} is not a pull request")))
     }
 
-    fn pull(self, session: &Session) -> Step<Pull> {
+    fn pull(self, session: &Session) -> Step<Rc<Pull>> {
         Ok(session.scene.pull(self.pull_number()?)?)
     }
 

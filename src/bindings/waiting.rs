@@ -1,6 +1,7 @@
 //! What the host does while a script waits: it watches the pipeline and the deadlines.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -142,7 +143,7 @@ impl Session {
     }
 
     /// Reads this scenario's issues and pull requests, and notes the tracking issue's state.
-    pub fn refresh_issues(&self) -> Step<Vec<Issue>> {
+    pub fn refresh_issues(&self) -> Step<Vec<Rc<Issue>>> {
         let issues = self.scene.issues()?;
         let mut journal = self.journal.borrow_mut();
         let tracking =
@@ -154,7 +155,7 @@ impl Session {
         Ok(issues)
     }
 
-    fn unexpected_halt(&self) -> Step<Option<(Issue, String)>> {
+    fn unexpected_halt(&self) -> Step<Option<(Rc<Issue>, String)>> {
         let issues = self.refresh_issues()?;
         let Some(label) = self.profile.borrow().halt_label.clone() else { return Ok(None) };
         let allowed = self.allowed_halts.borrow();
@@ -205,7 +206,7 @@ impl Session {
         }
         let (runs, profile) = (self.runs.borrow(), self.profile.borrow());
         // A young run is only the latest of a steady stream, such as a schedule's.
-        let is_overdue = |run: &&Run| run.is_live() && self.client().clock().since(run.created_at) >= MAX_DRAIN / 2;
+        let is_overdue = |run: &&Rc<Run>| run.is_live() && self.client().clock().since(run.created_at) >= MAX_DRAIN / 2;
         let mut overdue = runs.iter().map(|tracked| &tracked.run).filter(is_overdue);
         match overdue.find(|run| has_moved && profile.depends_on(run.workflow())) {
             None => Ok(()),

@@ -60,8 +60,8 @@ fn check_simulation(project: &Project, context: &Context, findings: &mut Finding
     };
     let model_options = ModelOptions { root: root.clone(), script: model.to_owned(), seed: 0, noise: 0.0 };
     let failures = [
-        (pipeline, Sandbox::start(&context.runtime, options).err()),
-        (model, Model::start(&context.runtime, model_options).err()),
+        (pipeline, Sandbox::start(context.runtime.handle(), options).err()),
+        (model, Model::start(context.runtime.handle(), model_options).err()),
     ];
     for (script, failure) in failures {
         match failure {

@@ -25,9 +25,10 @@ mod target;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
-use tokio::runtime::Handle;
+use tokio::runtime::Runtime;
 
 use crate::project::Project;
 use crate::secret;
@@ -83,7 +84,7 @@ enum Command {
 
 /// What every command starts from.
 struct Context {
-    runtime: Handle,
+    runtime: Arc<Runtime>,
     root: PathBuf,
 }
 
@@ -110,7 +111,7 @@ fn dispatch(cli: Cli) -> Outcome {
     // The runtime only moves bytes, and a second worker costs more in wake-ups than it saves.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(no_verdict)?;
-    let context = Context { runtime: runtime.handle().clone(), root: crate::project::find_root().map_err(usage)? };
+    let context = Context { runtime: Arc::new(runtime), root: crate::project::find_root().map_err(usage)? };
     match cli.command {
         Command::Init => init::main(&context.project()?),
         Command::New(args) => new::main(&args, &context.project()?),

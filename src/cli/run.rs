@@ -81,7 +81,7 @@ pub fn main(args: &Args, context: &Context) -> Outcome {
     let pool = args.staging_pool(&project)?;
     let connection = pool.as_ref().map(|_| args.api.connect(context)).transpose()?;
     let (setup, warnings) = args.setup(project, pool)?;
-    let signals = Signals::listen(&context.runtime).map_err(no_verdict)?;
+    let signals = Signals::listen(context.runtime.handle()).map_err(no_verdict)?;
 
     let (kind, outcomes) = match &connection {
         Some(connection) => {
@@ -94,7 +94,7 @@ pub fn main(args: &Args, context: &Context) -> Outcome {
         }
         None => {
             let in_sandbox = |scenario: &Scenario| {
-                sandboxed::run(context, &setup, &args.simulation, |connection| {
+                sandboxed::run(&setup, &args.simulation, |connection| {
                     run_one(scenario, &setup, connection, &signals.stop)
                 })
             };

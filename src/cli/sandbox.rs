@@ -59,7 +59,7 @@ pub fn probability(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn main(Command::Serve(serve): Command, context: &Context) -> Outcome {
-    let signals = Signals::listen(&context.runtime).map_err(no_verdict)?;
+    let signals = Signals::listen(context.runtime.handle()).map_err(no_verdict)?;
     let options = Options {
         root: context.root.clone(),
         pipeline: (!serve.no_pipeline).then_some(serve.pipeline),
@@ -73,7 +73,7 @@ pub fn main(Command::Serve(serve): Command, context: &Context) -> Outcome {
         sandbox::Error::Io(_) => no_verdict(error),
         _ => usage(error),
     };
-    let sandbox = Sandbox::start(&context.runtime, options).map_err(failure)?;
+    let sandbox = Sandbox::start(context.runtime.handle(), options).map_err(failure)?;
     if serve.unabridged {
         sandbox.unabridge();
     }
@@ -82,7 +82,7 @@ pub fn main(Command::Serve(serve): Command, context: &Context) -> Outcome {
     }
     let options =
         ModelOptions { root: context.root.clone(), script: serve.model, seed: serve.seed, noise: serve.noise };
-    let model = Model::start(&context.runtime, options).map_err(failure)?;
+    let model = Model::start(context.runtime.handle(), options).map_err(failure)?;
     output::out(&announcement(&sandbox, &model).to_string());
     context.runtime.block_on(signals.stop.run_until_cancelled(async {
         output::err(&format!("error: {}", script_error(&sandbox, &model).await));

@@ -1,9 +1,11 @@
 //! Gives a scenario a sandbox of its own.
 
+use std::sync::Arc;
+
 use secrecy::SecretString;
+use tokio::runtime::Builder;
 use tokio_util::sync::CancellationToken;
 
-use super::Context;
 use super::exit::{Error, no_verdict, usage};
 use super::sandbox::probability;
 use super::target::Connection;
@@ -47,7 +49,6 @@ pub fn pool() -> Result<Vec<RepoName>, Error> {
 
 /// Starts a sandbox, provisions it as the config says, and lets `work` use it like any GitHub.
 pub fn run(
-    context: &Context,
     setup: &Setup,
     simulation: &Simulation,
     work: impl FnOnce(&Connection) -> ScenarioResult,
@@ -63,10 +64,12 @@ pub fn run(
         real_time: false,
         port: 0,
     };
-    let sandbox = Sandbox::start(&context.runtime, options).map_err(usage)?;
+    // This thread is the sandbox's only client, so it serves its own requests and wakes no other thread for them.
+    let runtime = Arc::new(Builder::new_current_thread().enable_all().build().map_err(no_verdict)?);
+    let sandbox = Sandbox::start(runtime.handle(), options).map_err(usage)?;
     let connection = Connection {
-        runtime: context.runtime.clone(),
-        endpoint: Endpoint::new(&context.runtime, sandbox.url(), &sandbox.admin_token().into()).map_err(no_verdict)?,
+        runtime: runtime.clone(),
+        endpoint: Endpoint::new(runtime.handle(), sandbox.url(), &sandbox.admin_token().into()).map_err(no_verdict)?,
         clock_url: sandbox.clock_url().map(str::to_owned),
     };
     let outcome = provision(&connection, setup).map(|()| {

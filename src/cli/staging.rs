@@ -57,7 +57,7 @@ pub fn main(command: &Command, context: &Context) -> Outcome {
     let (Command::Setup { target, .. } | Command::Doctor { target, .. } | Command::Cleanup { target }) = command;
     let project = context.project()?;
     let names = target.pool.required(&project)?;
-    let signals = Signals::listen(&context.runtime).map_err(no_verdict)?;
+    let signals = Signals::listen(context.runtime.handle()).map_err(no_verdict)?;
     let outcome = target.api.connect(context)?.client(&signals.stop).and_then(|client| {
         let pool: Vec<Repo> = names.iter().map(|name| Repo::new(&client, name)).collect();
         match command {

@@ -1,8 +1,9 @@
 //! The flags that say which GitHub to talk to.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use tokio::runtime::Handle;
+use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
 use super::Context;
@@ -35,7 +36,7 @@ pub struct Pool {
 /// All that tells a live run from a sandbox run: the base URL, the token and the clock.
 #[derive(Clone)]
 pub struct Connection {
-    pub runtime: Handle,
+    pub runtime: Arc<Runtime>,
     pub endpoint: Endpoint,
     pub clock_url: Option<String>,
 }
@@ -64,7 +65,7 @@ impl Api {
         let token = variables.iter().filter_map(|name| secret::from_env(name)).reduce(|first, _| first);
         let token = token.ok_or_else(|| usage(format!("there is no token: set {}", variables.join(" or "))))?;
         let url = self.url().unwrap_or_else(|| "https://api.github.com".to_owned());
-        let endpoint = Endpoint::new(&context.runtime, &url, &token).map_err(usage)?;
+        let endpoint = Endpoint::new(context.runtime.handle(), &url, &token).map_err(usage)?;
         let clock_url = self.clock_url.clone().or_else(|| variable("SPECTACLES_CLOCK_URL"));
         // On a clock that skips ahead, a real GitHub would be polled without a pause and its leases would look expired.
         if clock_url.is_some() && !endpoint.is_local() {

@@ -1,11 +1,12 @@
 //! Workflow runs, their jobs, logs and artifacts.
 
 use std::fs::File;
+use std::rc::Rc;
 use std::time::Duration;
 
 use http::Method;
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::error::Result;
 use super::model::nullable;
@@ -17,8 +18,8 @@ pub const LATE_RUNS: Duration = Duration::from_secs(15);
 #[derive(Clone, Debug, Deserialize)]
 pub struct Run {
     pub id: u64,
-    #[serde(default, deserialize_with = "nullable")]
-    pub path: String,
+    #[serde(rename = "path", default, deserialize_with = "workflow_name")]
+    workflow: String,
     #[serde(default, deserialize_with = "nullable")]
     pub event: String,
     #[serde(default, deserialize_with = "nullable")]
@@ -72,11 +73,17 @@ struct Wrapped<T> {
     items: Vec<T>,
 }
 
+fn workflow_name<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<String, D::Error> {
+    let path: String = nullable(deserializer)?;
+    let file = path.split('@').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+    let without = |name, ending| str::strip_suffix(name, ending).unwrap_or(name);
+    Ok([".yml", ".yaml", ".lock"].into_iter().fold(file, without).to_owned())
+}
+
 impl Run {
     /// The workflow file's name, without its folder or extensions.
     pub fn workflow(&self) -> &str {
-        let file = self.path.split('@').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-        file.trim_end_matches(".yml").trim_end_matches(".yaml").trim_end_matches(".lock")
+        &self.workflow
     }
 
     pub fn is_live(&self) -> bool {
@@ -110,23 +117,23 @@ impl Repo {
     }
 
     /// The newest runs, back to the page that reaches `id`. Unfiltered, because filtered lists go stale.
-    pub fn runs_back_to(&self, id: u64) -> Result<Vec<Run>> {
-        self.wrapped("actions/runs?per_page=50", |page: &[Run]| page.iter().any(|run| run.id <= id))
+    pub fn runs_back_to(&self, id: u64) -> Result<Vec<Rc<Run>>> {
+        self.wrapped("actions/runs?per_page=50", |page: &[Rc<Run>]| page.iter().any(|run| run.id <= id))
     }
 
     /// Every run that has not completed, those in progress first.
-    pub fn live_runs(&self) -> Result<Vec<Run>> {
+    pub fn live_runs(&self) -> Result<Vec<Rc<Run>>> {
         let mut live = self.runs_back_to(u64::MAX)?;
         // A long run can lie under any number of newer ones. The filter finds it, but may be out of date.
         for status in ["in_progress", "queued", "pending", "waiting"] {
             let rest = format!("actions/runs?status={status}&per_page=100");
             for listed in self.wrapped(&rest, |page: &[Run]| !page.iter().any(Run::is_live))? {
                 if listed.is_live() && live.iter().all(|run| run.id != listed.id) {
-                    live.push(self.run(listed.id)?);
+                    live.push(self.run(listed.id)?.into());
                 }
             }
         }
-        live.retain(Run::is_live);
+        live.retain(|run| run.is_live());
         live.sort_by_key(|run| run.status != "in_progress");
         Ok(live)
     }

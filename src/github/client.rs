@@ -136,6 +136,11 @@ impl Client {
         self.moment.set(self.moment.get() + 1);
     }
 
+    /// Changes whenever the client forgets.
+    pub fn moment(&self) -> u64 {
+        self.moment.get()
+    }
+
     /// Reads the pages of a list until `enough` says so of one, or they run out.
     pub(super) fn pages<P, T>(
         &self,

@@ -1,5 +1,7 @@
 //! Issues, and what pull requests share with them: labels, comments and events.
 
+use std::rc::Rc;
+
 use http::Method;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -78,8 +80,8 @@ impl Repo {
     }
 
     /// The issues and pull requests numbered above `number`, oldest first.
-    pub fn issues_after(&self, number: u64) -> Result<Vec<Issue>> {
-        let mut issues = self.list_until(NEWEST_FIRST, |issue: &Issue| issue.number <= number)?;
+    pub fn issues_after(&self, number: u64) -> Result<Vec<Rc<Issue>>> {
+        let mut issues = self.list_until(NEWEST_FIRST, |issue: &Rc<Issue>| issue.number <= number)?;
         issues.retain(|issue| issue.number > number);
         issues.sort_by_key(|issue| issue.number);
         issues.dedup_by_key(|issue| issue.number);

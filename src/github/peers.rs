@@ -91,10 +91,10 @@ fn every_example_reply_is_decoded() {
     node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers/examples.mjs"));
     let mut server = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let url = BufReader::new(server.stdout.take().unwrap()).lines().next().expect("run .ci/peers first").unwrap();
-    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let runtime = std::sync::Arc::new(tokio::runtime::Runtime::new().unwrap());
     let client = |prefix: &str| {
         let endpoint = Endpoint::new(runtime.handle(), &format!("{url}{prefix}"), &"dummy".into()).unwrap();
-        Client::new(endpoint, Clock::real(runtime.handle().clone()), CancellationToken::new())
+        Client::new(endpoint, Clock::real(runtime.clone()), CancellationToken::new())
     };
     let names = |path: &str| client("").read(path, &[]).unwrap().json::<Vec<String>>().unwrap();
 

@@ -1,5 +1,6 @@
 //! Pull requests.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use http::Method;
@@ -52,9 +53,9 @@ impl Repo {
     }
 
     /// The pull requests numbered above `number`, oldest first.
-    pub fn pulls_after(&self, number: u64) -> Result<Vec<Pull>> {
+    pub fn pulls_after(&self, number: u64) -> Result<Vec<Rc<Pull>>> {
         let newest_first = "pulls?state=all&sort=created&direction=desc&per_page=30";
-        let mut pulls = self.list_until(newest_first, |pull: &Pull| pull.number <= number)?;
+        let mut pulls = self.list_until(newest_first, |pull: &Rc<Pull>| pull.number <= number)?;
         pulls.retain(|pull| pull.number > number);
         pulls.sort_by_key(|pull| pull.number);
         pulls.dedup_by_key(|pull| pull.number);

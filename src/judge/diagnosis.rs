@@ -53,7 +53,8 @@ pub fn stalled(
         .filter(|tracked| profile.depends_on(tracked.run.workflow()))
         .collect();
     let has_successor = |cancelled: &Tracked| {
-        let is_later = |other: &&Tracked| other.run.id > cancelled.run.id && other.run.path == cancelled.run.path;
+        let is_later =
+            |other: &&Tracked| other.run.id > cancelled.run.id && other.run.workflow() == cancelled.run.workflow();
         runs.iter().filter(is_later).any(|other| other.agent_job().is_some())
     };
     type Clue<'a> = (&'a str, &'a dyn Fn(&Tracked) -> bool);

@@ -1,6 +1,7 @@
 //! Follows the workflow runs of one scenario, and prices each as it finishes.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::Scene;
 use crate::cost::{self, Bill, Prices};
@@ -8,7 +9,7 @@ use crate::ghaw::{AGENT_JOB, GATE_JOB};
 use crate::github::{Job, Result, Run};
 
 pub struct Tracked {
-    pub run: Run,
+    pub run: Rc<Run>,
     /// The phase in which the run was first seen.
     pub phase: Option<String>,
     /// Known once the run has finished. A skipped run has none.
@@ -20,6 +21,8 @@ pub struct RunLog {
     runs: BTreeMap<u64, Tracked>,
     /// Runs are not always listed in the order of their ids, so paging overlaps the previous look.
     page_back_to: u64,
+    /// The client's moment at the last look. Until it changes, another look would find the same.
+    looked_at: Option<u64>,
 }
 
 /// The ids of the runs that one look found new or newly finished.
@@ -31,7 +34,7 @@ pub struct Changes {
 
 impl RunLog {
     pub fn new(scene: &Scene) -> Self {
-        Self { runs: BTreeMap::new(), page_back_to: scene.start.last_run }
+        Self { runs: BTreeMap::new(), page_back_to: scene.start.last_run, looked_at: None }
     }
 
     /// Oldest first.
@@ -44,12 +47,15 @@ impl RunLog {
     }
 
     pub fn refresh(&mut self, scene: &Scene, prices: Prices, phase: Option<&str>) -> Result<Changes> {
-        let repo = scene.repo();
+        let (repo, moment) = (scene.repo(), Some(scene.repo().client.moment()));
+        if self.looked_at == moment {
+            return Ok(Changes::default());
+        }
         let mut listed = repo.runs_back_to(self.page_back_to)?;
         self.page_back_to = self.runs.keys().next_back().copied().unwrap_or(self.page_back_to);
         for tracked in self.iter().filter(|tracked| tracked.run.is_live()) {
             if listed.iter().all(|run| run.id != tracked.run.id) {
-                listed.push(repo.run(tracked.run.id)?);
+                listed.push(repo.run(tracked.run.id)?.into());
             }
         }
 
@@ -70,6 +76,7 @@ impl RunLog {
             }
             self.runs.insert(tracked.run.id, tracked);
         }
+        self.looked_at = moment;
         Ok(changes)
     }
 

@@ -1,6 +1,7 @@
 //! The part of a staging repository that belongs to this scenario. Leftovers are never in it.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::Profile;
 use crate::github::{Issue, Pull, Repo, Result};
@@ -18,21 +19,27 @@ impl Scene {
     }
 
     /// Issues and pull requests, oldest first.
-    pub fn issues(&self) -> Result<Vec<Issue>> {
+    pub fn issues(&self) -> Result<Vec<Rc<Issue>>> {
         self.repo().issues_after(self.start.last_number)
     }
 
     /// Taken from the list where possible, which is polled anyway.
-    pub fn issue(&self, number: u64) -> Result<Issue> {
-        self.issues()?.into_iter().find(|issue| issue.number == number).map_or_else(|| self.repo().issue(number), Ok)
+    pub fn issue(&self, number: u64) -> Result<Rc<Issue>> {
+        self.issues()?
+            .into_iter()
+            .find(|issue| issue.number == number)
+            .map_or_else(|| self.repo().issue(number).map(Rc::new), Ok)
     }
 
-    pub fn pulls(&self) -> Result<Vec<Pull>> {
+    pub fn pulls(&self) -> Result<Vec<Rc<Pull>>> {
         self.repo().pulls_after(self.start.last_number)
     }
 
-    pub fn pull(&self, number: u64) -> Result<Pull> {
-        self.pulls()?.into_iter().find(|pull| pull.number == number).map_or_else(|| self.repo().pull(number), Ok)
+    pub fn pull(&self, number: u64) -> Result<Rc<Pull>> {
+        self.pulls()?
+            .into_iter()
+            .find(|pull| pull.number == number)
+            .map_or_else(|| self.repo().pull(number).map(Rc::new), Ok)
     }
 
     pub fn kind_of(&self, pull: &Pull, profile: &Profile) -> Result<Option<String>> {

@@ -40,7 +40,7 @@ impl Lease {
         let mut parents = vec![repo.branch_head(&self.staging.details.default_branch)?];
         for pull in pulls {
             if !parents.contains(&pull.head.sha) {
-                parents.push(pull.head.sha);
+                parents.push(pull.head.sha.clone());
             }
         }
 

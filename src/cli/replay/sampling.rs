@@ -67,11 +67,11 @@ impl Sampling {
         candidates: &Path,
         context: &Context,
     ) -> Result<(ReplayResult, Option<Exit>), Error> {
-        let signals = Signals::listen(&context.runtime).map_err(no_verdict)?;
+        let signals = Signals::listen(context.runtime.handle()).map_err(no_verdict)?;
         let model = self.is_sandboxed(project).then(|| self.start_model(project, context)).transpose()?;
         let sampler = Sampler {
             runner: Runner {
-                runtime: context.runtime.clone(),
+                runtime: context.runtime.handle().clone(),
                 root: project.root.clone(),
                 config: project.config.clone(),
                 stop: signals.stop.clone(),
@@ -109,7 +109,7 @@ impl Sampling {
             seed: self.seed,
             noise: self.noise,
         };
-        Model::start(&context.runtime, options).map_err(usage)
+        Model::start(context.runtime.handle(), options).map_err(usage)
     }
 
     fn model_source(&self, project: &Project) -> String {

@@ -29,7 +29,7 @@ pub fn main(command: &Command, context: &Context) -> Outcome {
             Err(error) => Err(no_verdict(error)),
         },
         Command::Supervise { program, arguments } => {
-            let signals = Signals::listen(&context.runtime).map_err(no_verdict)?;
+            let signals = Signals::listen(context.runtime.handle()).map_err(no_verdict)?;
             let code = context.runtime.block_on(process::supervise(program, arguments, &signals.stop));
             std::process::exit(code.map_err(|error| no_verdict(format!("{}: {error}", program.display())))?)
         }

@@ -88,19 +88,19 @@ fn summary(repo: &Repo, issue: &Issue, pull: &Pull) -> Value {
             (format!("{login}:{branch}"), render::extend(render::owner(repo), json!({ "login": login })));
         let home = json!({ "full_name": format!("{login}/{name}"), "owner": owner, "fork": fork.is_some() });
         let repository = render::extend(render::repository(repo), home);
-        json!({ "label": label, "ref": branch, "sha": sha, "user": owner, "repo": repository })
+        render::with(json!({ "label": label, "ref": branch, "sha": sha }), [("user", owner), ("repo", repository)])
     };
     let relations = ["self", "html", "issue", "comments", "review_comments", "review_comment", "commits", "statuses"];
     let own = json!({
         "id": pull.id, "node_id": render::node_id(pull.id), "url": url, "draft": pull.draft, "auto_merge": null,
-        "head": end(&pull.head, &pull.head_sha, pull.fork.as_deref()),
-        "base": end(&pull.base, &pull.base_sha, None),
         "merged_at": pull.merge.as_ref().map(|merge| merge.at),
         "merge_commit_sha": pull.merge.as_ref().map(|merge| &merge.sha),
         "issue_url": render::issue_url(repo, issue.number),
         "diff_url": format!("{page}.diff"), "patch_url": format!("{page}.patch"),
         "_links": relations.into_iter().map(|name| (name, json!({ "href": url }))).collect::<Value>(),
     });
+    let (head, base) = (end(&pull.head, &pull.head_sha, pull.fork.as_deref()), end(&pull.base, &pull.base_sha, None));
+    let own = render::with(own, [("head", head), ("base", base)]);
     let links = "commits review_comments review_comment statuses";
     render::with_links(render::extend(own, render::item(repo, issue)), &url, links)
 }

@@ -16,15 +16,20 @@ const REPOSITORY_LINKS: &str = "archive assignees blobs branches clone collabora
     subscription svn tags teams trees";
 
 /// Adds the fields of `more` to the object `base`.
-pub fn extend(mut base: Value, more: Value) -> Value {
-    if let (Some(base), Value::Object(more)) = (base.as_object_mut(), more) {
-        base.extend(more);
+pub fn extend(base: Value, more: Value) -> Value {
+    if let Value::Object(more) = more { with(base, more) } else { base }
+}
+
+/// Moves `fields` into the object `base`. `json!` would copy each one, however large.
+pub fn with(mut base: Value, fields: impl IntoIterator<Item = (impl Into<String>, Value)>) -> Value {
+    if let Some(base) = base.as_object_mut() {
+        base.extend(fields.into_iter().map(|(name, value)| (name.into(), value)));
     }
     base
 }
 
 pub fn with_links(base: Value, url: &str, names: &str) -> Value {
-    extend(base, names.split(' ').map(|name| (format!("{name}_url"), format!("{url}/{name}"))).collect())
+    with(base, names.split(' ').map(|name| ([name, "_url"].concat(), [url, "/", name].concat().into())))
 }
 
 /// The path of a file or a ref, as it stands in a URL.
@@ -75,7 +80,7 @@ pub fn repository(repo: &Repo) -> Value {
     let open = repo.issues.iter().filter(|issue| issue.is_open()).count();
     let identity = json!({
         "id": repo.id, "node_id": node_id(repo.id), "name": repo.owner_and_name().1, "full_name": repo.full_name,
-        "owner": owner(repo), "private": true, "visibility": "private", "description": null, "fork": false,
+        "private": true, "visibility": "private", "description": null, "fork": false,
         "url": repo.api_url(), "html_url": repo.html_url(), "default_branch": DEFAULT_BRANCH, "topics": repo.topics,
         "created_at": repo.created_at, "updated_at": repo.created_at, "pushed_at": repo.created_at,
     });
@@ -86,7 +91,7 @@ pub fn repository(repo: &Repo) -> Value {
         "forks": 0, "forks_count": 0, "watchers": 0, "watchers_count": 0, "stargazers_count": 0,
         "network_count": 0, "subscribers_count": 0, "open_issues": open, "open_issues_count": open,
     });
-    with_links(extend(identity, features), &repo.api_url(), REPOSITORY_LINKS)
+    with_links(with(extend(identity, features), [("owner", owner(repo))]), &repo.api_url(), REPOSITORY_LINKS)
 }
 
 pub fn label(repo: &Repo, label: &Label) -> Value {
@@ -111,14 +116,15 @@ fn issue_page(repo: &Repo, issue: &Issue) -> String {
 
 /// The fields that an issue and a pull request have in common.
 pub fn item(repo: &Repo, issue: &Issue) -> Value {
-    json!({
-        "number": issue.number, "title": issue.title, "body": issue.body, "user": user(&repo.site, issue.author),
-        "state": if issue.is_open() { "open" } else { "closed" }, "labels": labels(repo, issue),
+    let plain = json!({
+        "number": issue.number, "title": issue.title, "body": issue.body,
+        "state": if issue.is_open() { "open" } else { "closed" },
         "html_url": issue_page(repo, issue), "comments_url": issue_url(repo, issue.number) + "/comments",
         "locked": false, "assignee": null, "assignees": [], "milestone": null,
         "author_association": association(issue.author),
         "created_at": issue.created_at, "updated_at": issue.updated_at, "closed_at": issue.closed_at,
-    })
+    });
+    with(plain, [("user", user(&repo.site, issue.author)), ("labels", labels(repo, issue))])
 }
 
 pub fn issue(repo: &Repo, issue: &Issue) -> Value {
@@ -129,10 +135,10 @@ pub fn issue(repo: &Repo, issue: &Issue) -> Value {
     let mut own = json!({
         "id": issue.id, "node_id": node_id(issue.id), "url": url, "repository_url": repo.api_url(),
         "state_reason": issue.state_reason, "comments": issue.comments.len(),
-        "performed_via_github_app": app(repo, issue.author),
         "parent_issue_url": issue.parent.map(|parent| issue_url(repo, parent)),
         "sub_issues_summary": { "total": total, "completed": completed, "percent_completed": percent },
     });
+    own["performed_via_github_app"] = app(repo, issue.author);
     if let Some(pull) = &issue.pull {
         let page = issue_page(repo, issue);
         own["draft"] = pull.draft.into();
