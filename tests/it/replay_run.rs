@@ -207,6 +207,13 @@ fn a_case_that_does_not_exist_is_wrong_usage() {
 }
 
 #[test]
+fn a_result_that_could_not_be_saved_is_refused_before_sampling() {
+    let project = triager();
+    project.run("replay run triager --sandbox --output fixtures").exits(2).says("cannot save the result");
+    assert_eq!(replay(&project, "triager")["cases"][0]["cached"], 0);
+}
+
+#[test]
 fn every_report_says_what_was_not_compared() {
     let (project, raw) = (triager(), format!("{CASE}/output/safeoutputs.jsonl"));
     let items = project.read(&raw).trim().replace('\n', ",");

@@ -73,6 +73,7 @@ pub fn main(args: &Args, project: &Project, context: &Context) -> Outcome {
         return Err(usage(format!("no agent has fixtures; record one with `{}`", record::command("AGENT"))));
     }
 
+    results::check_writable(args.output.as_deref())?;
     let candidates = project.scratch(candidate::FOLDER).map_err(no_verdict)?;
     let (result, signal) = args.sampling.run(plan, &head, project, &candidates, context)?;
     if args.json {
