@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::path::Path;
 use std::str::FromStr;
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex::Regex;
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer};
@@ -69,6 +71,14 @@ fn too_deep_at(text: &str) -> Option<usize> {
     text.lines().position(is_too_deep).map(|index| index + 1)
 }
 
+/// `line` or the one before, if a no-break space from a web page indents it or follows its key or dash.
+fn no_break_space_near(text: &str, line: usize) -> Option<usize> {
+    static MISPLACED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^[ -]*([\w-]+:)?\u{a0}").expect("the pattern is valid"));
+    let mut near = (1..=line).zip(text.lines()).skip(line.saturating_sub(2));
+    near.find(|(_, text)| MISPLACED.is_match(text)).map(|(line, _)| line)
+}
+
 pub fn to_text(document: &impl serde::Serialize) -> String {
     serde_yaml::to_string(document).unwrap_or_default()
 }
@@ -79,6 +89,10 @@ fn explain(error: &serde_yaml::Error, source: &str, name: &str) -> Error {
     let line = error.location().map(|at| at.line());
     let has_tab =
         line.and_then(|line| source.lines().nth(line.checked_sub(1)?)).is_some_and(|text| text.starts_with('\t'));
+    if let Some(line) = line.and_then(|line| no_break_space_near(source, line)) {
+        let message = "a no-break space stands where YAML needs a plain one; type the space again".to_owned();
+        return Error { file: name.to_owned(), line: Some(line), message };
+    }
     let message = match message.split_once("unknown field ") {
         Some((_, rest)) => {
             let mut quoted = rest.split('`').skip(1).step_by(2);
@@ -107,6 +121,11 @@ impl<'de> Deserialize<'de> for Scalar {
             value => scalar(&value).map(Self),
         }))
     }
+}
+
+/// For `deserialize_with`: text that may be left blank.
+pub fn prose<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(Option::<Scalar>::deserialize(deserializer)?.map(|text| text.0).unwrap_or_default())
 }
 
 /// For `deserialize_with`: a list, a single item, or nothing.

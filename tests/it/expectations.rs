@@ -104,6 +104,9 @@ fn a_mistake_is_named_with_its_line() {
         ("artifacts: ['a[']", ":3: artifacts: error parsing glob"),
         ("forbid_labels: a, b", ":3: forbid_labels: `a, b` could be one item or several"),
         ("prs:\n\topened_min: 1", ":4: found character that cannot start any token; indent with spaces"),
+        ("timeout:\u{a0}5m\nadr: any", ":3: a no-break space"),
+        ("prs:\n\u{a0}\u{a0}opened_min: 1", ":4: a no-break space"),
+        ("prs:\n  opened_min:\u{a0}1", ":4: a no-break space"),
         ("seed_labels: [b]", ":3: duplicate key `seed_labels`"),
     ];
     let project = finished();

@@ -214,6 +214,14 @@ fn a_result_that_could_not_be_saved_is_refused_before_sampling() {
 }
 
 #[test]
+fn a_thread_may_leave_its_texts_blank() {
+    let thread = "- number: 7\n  title: 404\n  author:\n  body:\n  comments:\n    - body:\n      author:\n";
+    let project = triager();
+    project.write(&format!("{CASE}/input/thread.yml"), thread);
+    assert_eq!(replay(&project, "triager")["changed"], true, "the agent no longer reads of a crash");
+}
+
+#[test]
 fn every_report_says_what_was_not_compared() {
     let (project, raw) = (triager(), format!("{CASE}/output/safeoutputs.jsonl"));
     let items = project.read(&raw).trim().replace('\n', ",");
