@@ -1,6 +1,6 @@
 module diff;
 
-/// The same, where it also matters how often a fact occurs.
+/// Like `sets`, where it also matters how often a fact occurs.
 fn counts(kind: string, owner: string, verb: string, before: array, after: array) -> array;
 
 /// A difference of your own. `change` is "added", "removed" or "changed".
@@ -20,7 +20,7 @@ fn headings(documents: ?) -> array;
 /// document, or an array of them.
 fn ids(documents: ?, pattern: string) -> array;
 
-/// The same for the matches of `pattern`, as `ids` finds them.
+/// The differences in how many of several texts or documents have each match of `pattern`, as `ids` finds them.
 fn ids_in_each(kind: string, owner: string, verb: string, before: array, after: array, pattern: string) -> array;
 
 /// `text` with every match of the regular expression `pattern` replaced, so that it cannot differ there.

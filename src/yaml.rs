@@ -87,12 +87,12 @@ fn explain(error: &serde_yaml::Error, source: &str, name: &str) -> Error {
     let full = error.to_string();
     let message = full.split(" at line ").next().unwrap_or(&full);
     let line = error.location().map(|at| at.line());
-    let has_tab =
-        line.and_then(|line| source.lines().nth(line.checked_sub(1)?)).is_some_and(|text| text.starts_with('\t'));
     if let Some(line) = line.and_then(|line| no_break_space_near(source, line)) {
         let message = "a no-break space stands where YAML needs a plain one; type the space again".to_owned();
         return Error { file: name.to_owned(), line: Some(line), message };
     }
+    let has_tab =
+        line.and_then(|line| source.lines().nth(line.checked_sub(1)?)).is_some_and(|text| text.starts_with('\t'));
     let message = match message.split_once("unknown field ") {
         Some((_, rest)) => {
             let mut quoted = rest.split('`').skip(1).step_by(2);

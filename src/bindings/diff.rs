@@ -67,7 +67,7 @@ pub mod api {
         differences(diff::compare(&Wording { kind, owner, verb }, &facts(before)?, &facts(after)?, false))
     }
 
-    /// The same, where it also matters how often a fact occurs.
+    /// Like `sets`, where it also matters how often a fact occurs.
     #[rhai_fn(return_raw)]
     pub fn counts(kind: &str, owner: &str, verb: &str, before: Array, after: Array) -> Native<Array> {
         differences(diff::compare(&Wording { kind, owner, verb }, &facts(before)?, &facts(after)?, true))
@@ -76,19 +76,17 @@ pub mod api {
     /// The differences between the section headings of two texts or documents.
     #[rhai_fn(return_raw)]
     pub fn sections(owner: &str, before: Dynamic, after: Dynamic) -> Native<Array> {
-        let wording = Wording { kind: "heading", owner, verb: "has the section" };
-        differences(diff::compare(&wording, &heading_facts(&before)?, &heading_facts(&after)?, true))
+        differences(diff::compare(&section_wording(owner), &heading_facts(&before)?, &heading_facts(&after)?, true))
     }
 
     /// The differences in how many of several texts or documents, such as new issues, have each section.
     #[rhai_fn(return_raw)]
     pub fn sections_in_each(owner: &str, before: Array, after: Array) -> Native<Array> {
-        let wording = Wording { kind: "heading", owner, verb: "has the section" };
-        let facts = |texts: Array| texts.iter().map(heading_facts).collect::<Native<Vec<_>>>();
-        differences(diff::compare_each(&wording, &facts(before)?, &facts(after)?))
+        let each = |texts: Array| texts.iter().map(heading_facts).collect::<Native<Vec<_>>>();
+        differences(diff::compare_each(&section_wording(owner), &each(before)?, &each(after)?))
     }
 
-    /// The same for the matches of `pattern`, as `ids` finds them.
+    /// The differences in how many of several texts or documents have each match of `pattern`, as `ids` finds them.
     #[rhai_fn(return_raw)]
     pub fn ids_in_each(
         kind: &str,
@@ -98,8 +96,8 @@ pub mod api {
         after: Array,
         pattern: &str,
     ) -> Native<Array> {
-        let facts = |texts: Array| texts.into_iter().map(|text| facts(ids(text, pattern)?)).collect::<Native<Vec<_>>>();
-        differences(diff::compare_each(&Wording { kind, owner, verb }, &facts(before)?, &facts(after)?))
+        let each = |texts: Array| texts.into_iter().map(|text| facts(ids(text, pattern)?)).collect::<Native<Vec<_>>>();
+        differences(diff::compare_each(&Wording { kind, owner, verb }, &each(before)?, &each(after)?))
     }
 
     /// The arrays in `lists` as one. Unlike `+=` in a loop, it stays quick when there are thousands.
@@ -163,6 +161,10 @@ fn each_text(value: &Dynamic, read: &mut dyn FnMut(&str)) -> Native<()> {
         _ => return Err(format!("expected a text or a document, not {}", value.type_name()).into()),
     }
     Ok(())
+}
+
+fn section_wording(owner: &str) -> Wording<'_> {
+    Wording { kind: "heading", owner, verb: "has the section" }
 }
 
 fn heading_facts(documents: &Dynamic) -> Native<Vec<Fact>> {
